@@ -1,0 +1,93 @@
+"""Input checks that name the column at fault."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d, validate_data
+
+from ._typing import Array, Estimator, Rows
+
+
+def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool) -> Any:
+    """X as a float32 array or CSR matrix."""
+    owner = type(estimator).__name__
+    if isinstance(X, pd.DataFrame):
+        for name, dtype in X.dtypes.items():
+            if not pd.api.types.is_numeric_dtype(dtype) and not _holds_numbers(X[name]):
+                raise ValueError(
+                    f"{owner} needs numbers, but column {name!r} holds {dtype}; encode it first."
+                )
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
+    if (
+        plain
+        and not hasattr(estimator, "feature_names_in_")
+        and (reset or X.shape[1] == estimator.n_features_in_)
+    ):
+        # scikit-learn's checks take longer than a small forest does.
+        estimator.n_features_in_ = X.shape[1]
+        with np.errstate(over="ignore"):
+            X = X.astype(np.float32, copy=False)
+    else:
+        X = validate_data(
+            estimator, X, reset=reset, dtype=np.float32, accept_sparse="csr", ensure_all_finite=False
+        )
+    values = X.data if sparse.issparse(X) else X
+    if not np.isfinite(values).all():
+        bad = np.isinf(values) if allow_nan else ~np.isfinite(values)
+        if bad.any():
+            column = int(X.indices[bad][0] if sparse.issparse(X) else bad.any(axis=0).argmax())
+            name = getattr(estimator, "feature_names_in_", range(X.shape[1]))[column]
+            what = "infinity or a value too large for float32" if allow_nan else "NaN or infinity"
+            raise ValueError(
+                f"{owner} cannot use column {name!r}: it holds {what}. Replace those values first."
+            )
+    return X
+
+
+def _holds_numbers(column: Any) -> bool:
+    return pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "boolean")
+
+
+def any_rows(estimator: Estimator, X: Rows, *, reset: bool) -> Rows:
+    """X for an estimator that only passes it on: DataFrames and sparse matrices stay what they are."""
+    if isinstance(X, pd.DataFrame):
+        if X.empty:
+            raise ValueError(f"X has shape {X.shape}; at least one row and one column are needed.")
+        return validate_data(estimator, X, reset=reset, skip_check_array=True)
+    return validate_data(estimator, X, reset=reset, dtype=None, accept_sparse="csr", ensure_all_finite=False)
+
+
+def class_labels(y: Any, X: Rows, name: str = "y") -> Array:
+    """One class label for each row of X."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"):
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name=name), warn=True)
+        if missing := int(pd.isna(y).sum()):
+            raise ValueError(f"{name} is missing in {missing} of {len(y)} rows; leave those rows out.")
+        check_classification_targets(y)
+    if len(y) != X.shape[0]:
+        check_consistent_length(X, y)
+    return np.asarray(y)
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; expected ({n_rows},).")
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise ValueError("Every sample weight must be finite and not negative, and at least one non-zero.")
+    return weights
+
+
+def check_count(name: str, value: Any, minimum: int = 1) -> int:
+    if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < minimum:
+        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)

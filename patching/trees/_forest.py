@@ -1,0 +1,266 @@
+"""A random forest with scikit-learn's interface."""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state, gen_batches
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import check_is_fitted
+
+from .._typing import Array, Rows, Seed
+from .._validation import check_count, class_labels, numeric_rows, row_weights
+from ._grow import WIDTH, Sample, Settings, Trees, grow, scratch
+from ._random import bootstrap, build_alias
+from ._route import BLOCK, are_bytes, transpose, vote, vote_small
+
+_MAX_DENSE_CELLS = 2**29
+_CELLS_A_BATCH = 2**19  # rows are predicted in batches that stay in the cache
+
+
+class RandomForest(ClassifierMixin, BaseEstimator):
+    """A compiled random forest.
+
+    The arguments are those of :class:`sklearn.ensemble.RandomForestClassifier`. Nodes of up to 32 rows try every
+    threshold; larger ones try 32 of their own values a feature and refine the best.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+    max_depth : int or None, default=None
+    min_samples_split, min_samples_leaf : int or float, default=2 and 1
+    max_features : {"sqrt", "log2", "log2+1"}, int, float or None, default="sqrt"
+        "log2+1" is WEKA's default, which the Patching paper uses.
+    bootstrap : bool, default=True
+        With it, sample weights are the chances of being drawn.
+    oob_score : bool, default=False
+    n_jobs : int or None, default=None
+        Threads. The forest does not depend on their number.
+    random_state : int, RandomState or None, default=None
+    class_weight : "balanced", dict or None, default=None
+    max_samples : int, float or None, default=None
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the forest's whole decrease in impurity.
+    oob_decision_function_ : ndarray of shape (n_samples, n_classes)
+        With ``oob_score``. All zero for a row that every tree drew.
+    oob_score_ : float
+
+    Notes
+    -----
+    Missing values count as larger than all others. Sparse training data is made dense, up to 2**29 cells.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> RandomForest(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95
+    True
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: str | float | None = "sqrt",
+        bootstrap: bool = True,
+        oob_score: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        class_weight: str | dict[Any, float] | None = None,
+        max_samples: float | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.bootstrap = bootstrap
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.class_weight = class_weight
+        self.max_samples = max_samples
+
+    def fit(self, X: Rows, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the trees on X of shape (n_samples, n_features)."""
+        X = numeric_rows(self, X, reset=True, allow_nan=True)
+        y = class_labels(y, X)
+        weights = row_weights(sample_weight, len(y))
+        if self.class_weight is not None:
+            weights = compute_sample_weight(self.class_weight, y) * (1 if weights is None else weights)
+        if sparse.issparse(X):
+            if X.shape[0] * X.shape[1] > _MAX_DENSE_CELLS:
+                raise ValueError(
+                    f"Sparse X of shape {X.shape} is past RandomForest's limit of {_MAX_DENSE_CELLS:,} cells; "
+                    "use scikit-learn's RandomForestClassifier, which keeps it sparse."
+                )
+            X = X.toarray()
+        settings = self._settings(*X.shape)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        order = np.argsort(labels, kind="stable")
+        if weights is not None:
+            order = order[weights[order] > 0]
+        sample = _sample(X, labels, weights, order)
+        seeds = _seeds(self.random_state, check_count("n_estimators", self.n_estimators))
+        shares = np.array_split(seeds, min(self._n_threads(), len(seeds)))
+        grown = _map(lambda part: _grow_all(sample, part, settings, len(self.classes_)), shares)
+        self._trees = tuple(_join([trees for parts, _ in grown for trees in parts]))
+        gains = np.maximum(sum(gain for _, gain in grown), 0)
+        self.feature_importances_ = gains / (gains.sum() or 1)
+        if self.oob_score:
+            self.oob_decision_function_ = self._out_of_bag(X, order, sample, seeds, settings.n_draws)
+            self.oob_score_ = float(np.mean(self.oob_decision_function_.argmax(axis=1) == labels))
+        return self
+
+    def predict_proba(self, X: Rows) -> Array:
+        """The mean class shares of each row's leaves, of shape (n_samples, n_classes)."""
+        if not hasattr(self, "_trees"):
+            check_is_fitted(self, "_trees")
+        X = numeric_rows(self, X, reset=False, allow_nan=True)
+        trees, threads = Trees(*self._trees), self._n_threads()
+        size = min(max(_CELLS_A_BATCH // X.shape[1], BLOCK), -(-X.shape[0] // threads))
+        batches = [X] if size == X.shape[0] else [X[rows] for rows in gen_batches(X.shape[0], size)]
+        votes = np.concatenate(_map(lambda rows: _votes(rows, trees, len(self.classes_)), batches, threads))
+        votes = votes.astype(float)
+        return votes / (votes @ np.ones(len(self.classes_)))[:, None]
+
+    def predict(self, X: Rows) -> Array:
+        """The most probable class of each row."""
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _n_threads(self) -> int:
+        return 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+
+    def _settings(self, n_rows: int, n_features: int) -> Settings:
+        if self.criterion not in ("gini", "entropy", "log_loss"):
+            raise ValueError(f"criterion must be 'gini', 'entropy' or 'log_loss', not {self.criterion!r}.")
+        if not self.bootstrap and (self.oob_score or self.max_samples is not None):
+            raise ValueError("oob_score and max_samples need bootstrap=True.")
+        named = {
+            "sqrt": math.isqrt(n_features),
+            "log2": max(1, n_features.bit_length() - 1),
+            "log2+1": n_features.bit_length(),
+            None: n_features,
+        }
+        wanted: Any = self.max_features
+        n_draws = (
+            _count("max_samples", self.max_samples, n_rows, int) if self.max_samples is not None else n_rows
+        )
+        return Settings(
+            entropy=self.criterion != "gini",
+            max_features=named[wanted]
+            if wanted in named
+            else _count("max_features", wanted, n_features, int),
+            max_depth=n_rows if self.max_depth is None else check_count("max_depth", self.max_depth),
+            min_split=_count("min_samples_split", self.min_samples_split, n_rows, math.ceil),
+            min_leaf=_count("min_samples_leaf", self.min_samples_leaf, n_rows, math.ceil),
+            n_draws=n_draws if self.bootstrap else 0,
+        )
+
+    def _out_of_bag(self, X: Array, order: Array, sample: Sample, seeds: Array, n_draws: int) -> Array:
+        trees = Trees(*self._trees)
+        votes = np.zeros((len(X), len(self.classes_)))
+        counts, left_out = np.empty(len(order), np.float32), np.ones(len(X), bool)
+        X = np.ascontiguousarray(X)
+        for tree in range(len(seeds)):
+            bootstrap(seeds[tree : tree + 1].copy(), n_draws, sample.keep, sample.alias, counts)
+            left_out[order] = counts == 0
+            one = trees._replace(roots=trees.roots[tree : tree + 1])
+            votes += _votes(X, one, len(self.classes_)) * left_out[:, None]
+        return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-12)
+
+
+def _count(name: str, value: Any, whole: int, rounding: Callable[[float], int]) -> int:
+    """A count, given as one or as a share of ``whole``."""
+    if isinstance(value, float) and 0 < value <= 1:
+        return max(1, rounding(value * whole))
+    return check_count(name, value)
+
+
+def _seeds(random_state: Seed, n: int) -> Array:
+    if not isinstance(random_state, int | np.integer):  # seeding a RandomState takes longer than a small tree
+        random_state = check_random_state(random_state).randint(2**31)
+    return np.random.PCG64(random_state).random_raw(n)
+
+
+def _map(function: Callable[[Any], Any], items: Sequence[Any], threads: int | None = None) -> list[Any]:
+    if len(items) == 1 or threads == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads or len(items)) as pool:
+        return list(pool.map(function, items))
+
+
+def _sample(X: Array, labels: Array, weights: Array | None, order: Array) -> Sample:
+    columns = np.empty((X.shape[1], len(order)), np.float32)
+    transpose(np.ascontiguousarray(X), order, columns)
+    if columns.size > 2**19 and are_bytes(columns):  # pixels and counts: a quarter of the cache
+        columns = columns.astype(np.uint8)
+    keep, alias = np.empty(0), np.empty(0, np.uint32)
+    scaled = np.ones(len(order), np.float32)
+    if weights is not None and np.ptp(weights[order]) > 0:
+        keep, alias = weights[order] / weights[order].mean(), np.arange(len(order), dtype=np.uint32)
+        scaled = (weights[order] / 2 ** np.round(np.log2(weights[order].mean()))).astype(np.float32)
+        build_alias(keep, alias, np.empty_like(alias))
+    return Sample(columns, labels[order].astype(np.uint32), scaled, keep, alias)
+
+
+def _grow_all(sample: Sample, seeds: Array, settings: Settings, n_classes: int) -> tuple[list[Trees], Array]:
+    n_features, n_rows = sample.columns.shape
+    work = scratch(n_rows, n_features, n_classes)
+    room = min(2 * n_rows * len(seeds), max(4 * n_rows, 2**20))
+    kinds = (np.int32, np.float32, np.uint32, np.uint32, np.float32)
+    parts = []
+    while len(seeds):
+        trees = Trees(np.empty(len(seeds), np.uint32), *(np.empty(room, kind) for kind in kinds))
+        done, nodes, entries = grow(sample, seeds, settings, work, trees)
+        sizes = (done, nodes, nodes, nodes, entries, entries)
+        parts.append(Trees(*(array[:size].copy() for array, size in zip(trees, sizes, strict=True))))
+        seeds = seeds[done:]
+    return parts, work.gains
+
+
+def _join(parts: list[Trees]) -> Trees:
+    if len(parts) == 1:
+        return parts[0]
+    nodes = entries = 0
+    for part in parts:
+        part.roots[:] += nodes
+        part.child[:] += np.where(part.feature < 0, entries, nodes).astype(np.uint32)
+        nodes, entries = nodes + len(part.feature), entries + len(part.leaf_class)
+    return Trees(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _votes(X: Rows, trees: Trees, n_classes: int) -> Array:
+    X = X.toarray() if sparse.issparse(X) else np.ascontiguousarray(X)
+    n_rows, n_features = X.shape
+    n_nodes = len(trees.feature)
+    if n_features <= 128 and n_classes <= 16 and n_rows >= WIDTH and n_nodes <= 256 * len(trees.roots):
+        padded = -(-n_rows // WIDTH) * WIDTH
+        columns, votes = np.zeros((n_features, padded), np.float32), np.zeros((n_classes, padded), np.float32)
+        columns[:, :n_rows] = X.T
+        vote_small(columns, trees, votes, np.empty(n_nodes, np.uint32), np.empty(n_nodes, np.float32))
+        return votes.T[:n_rows]
+    votes = np.zeros((n_rows, n_classes), np.float32)
+    vote(X, trees, votes, np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32))
+    return votes
