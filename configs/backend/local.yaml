@@ -1,0 +1,2 @@
+_target_: cgem_patching.runner.backends.local
+workers: null  # all cores

@@ -1,0 +1,45 @@
+defaults:
+  - _self_
+  - settings
+  - profile: quick
+  - backend: local
+  - forest: compiled
+  - variant: default
+  - experiment: all
+  # Choosing one of these replaces an experiment's own list.
+  - dataset: null
+  - classifier: null
+  - query: null
+  - estimator: null
+  - method: null
+  - scenario: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+data: ${oc.env:CGEM_PATCHING_DATA,null}  # null: the user's cache folder
+offline: ${oc.decode:${oc.env:OFFLINE,false}}
+out: results/${profile.name}
+fresh: false
+
+# Further rows for the papers' tables, such as add.method=[mine].
+add:
+  classifier: []
+  estimator: []
+  method: []
+
+verify:
+  cells: 12
+  max_seconds: 20  # cells that took longer are not drawn
+  tolerance: 0.005  # on each accuracy and estimation error of a cell
+  seed: 0
+
+hydra:
+  output_subdir: null
+  job:
+    chdir: false
+  run:
+    dir: .
+  sweep:
+    dir: ${out}/sweeps/${now:%Y-%m-%d_%H-%M-%S}
+    subdir: .

@@ -1,0 +1,13 @@
+label: 20NGR/S
+cost: 5
+source:
+  _target_: cgem_patching.datasets.newsgroups
+stream:
+  _target_: cgem_patching.datasets.newsgroup_stream
+  tops: [rec, sci]
+  initial: 1600
+  chunk: ${settings.newsgroup_chunk}
+  n_words: 1000
+phases:
+  adaptation: null  # up to the Finish phase
+  finish: ${settings.newsgroup_finish}

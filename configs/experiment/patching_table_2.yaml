@@ -1,0 +1,7 @@
+# The patching scenario.
+protocol: chunks
+table: 2
+open: true
+scenario: [patching]
+dataset: [mnist_appear, mnist_merge, mnist_flip, mnist_switch, newsgroups_rec_sci, newsgroups_rec_talk]
+method: [baseline, aue, awe, ozaboost, patching, retrain]

@@ -1,0 +1,6 @@
+defaults: [patching, _self_]
+
+label: Patching (rules)
+cost: 2
+model:
+  regions: rules

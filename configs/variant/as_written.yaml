@@ -1,0 +1,7 @@
+# Turns back every setting that departs from the text of a paper.
+set:
+  settings:
+    recency: false
+    sea_noise: 0.1
+    newsgroup_chunk: 200
+    newsgroup_finish: 3

@@ -1,0 +1,26 @@
+"""What data set configs name. A *source* reads data; a *builder* turns it and a seed into a stream or into pools."""
+
+from ._bundled import breast_cancer, digits
+from ._features import feature_file
+from ._mnist import mnist
+from ._newsgroups import newsgroup_stream, newsgroups
+from ._streams import appearing, flipped, hyperplane, in_order, relabeled, sea
+from ._types import Data, Folder, Stream
+
+__all__ = [
+    "Data",
+    "Folder",
+    "Stream",
+    "appearing",
+    "breast_cancer",
+    "digits",
+    "feature_file",
+    "flipped",
+    "hyperplane",
+    "in_order",
+    "mnist",
+    "newsgroup_stream",
+    "newsgroups",
+    "relabeled",
+    "sea",
+]

@@ -1,0 +1,72 @@
+"""What sources and builders exchange."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .._common import Array, Unavailable
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The data folder."""
+
+    path: Path
+    offline: bool
+
+    def fetch(self, name: str, url: str, checksum: str) -> Path:
+        """A file of the folder, downloaded if it is not there. The caller checks the content."""
+        import pooch
+
+        file = self.path / name
+        if not file.exists():
+            how = f"Save {url} as {file}"
+            if self.offline:
+                raise Unavailable(f"{how}, or run without OFFLINE=1.")
+            try:
+                pooch.retrieve(url, checksum, file.name, file.parent)
+            except (OSError, ValueError) as error:
+                raise Unavailable(
+                    f"The download failed ({type(error).__name__}). {how}, or try again."
+                ) from error
+        return file
+
+
+@dataclass(frozen=True)
+class Data:
+    """Rows as read. ``checksum`` is of the content, so that a repacked file keeps its records."""
+
+    X: Array
+    y: Array
+    checksum: str
+    note: str = ""
+    stand_in: bool = False
+
+
+def checksum_of(*arrays: Array) -> str:
+    hashed = hashlib.sha256()
+    for array in arrays:
+        hashed.update(repr(array.shape).encode())
+        hashed.update(np.ascontiguousarray(array))
+    return hashed.hexdigest()
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Rows in time order. The base learns the first ``initial``; the first change is at row ``change``."""
+
+    X: Array
+    y: Array
+    initial: int
+    change: int
+    chunk: int
+
+
+@dataclass(frozen=True)
+class Pools:
+    """CGEM's pool S, and each pool S′ by name, as (X, y). The only S′ of a plain data set has the name ""."""
+
+    train: tuple[Array, Array]
+    tests: dict[str, tuple[Array, Array]]

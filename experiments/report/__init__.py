@@ -1,0 +1,1 @@
+"""The report: agreement with the papers, and a verdict on each claim."""

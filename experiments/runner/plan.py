@@ -1,0 +1,172 @@
+"""From a composed config to the list of cells."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pooch
+from omegaconf import OmegaConf
+
+from .._common import Config, Unavailable, UserError
+from ..datasets import Folder
+from ..protocols._learners import build
+from .catalog import Catalog, merged, with_defaults
+from .cell import Cell
+from .store import Store
+
+GROUPS = ("variant", "scenario", "dataset", "classifier", "query", "method", "estimator")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cell's place in an experiment. ``about`` holds labels and other things that change no number."""
+
+    cell: Cell
+    about: Config
+    computable: bool
+
+
+@dataclass
+class Plan:
+    entries: list[Entry] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # what, and how to get it
+    broken: dict[str, str] = field(default_factory=dict)
+
+
+def data_folder(config: Config) -> Folder:
+    path = Path(config["data"]).expanduser() if config["data"] else pooch.os_cache("cgem-patching")
+    return Folder(path.absolute(), bool(config["offline"]))
+
+
+class Planner:
+    """Expands experiments. ``root`` is the composed config, unresolved; ``choices`` are the groups chosen in it."""
+
+    def __init__(self, root: Config, choices: dict[str, str], folder: Folder, store: Store) -> None:
+        self.root, self.folder, self.store = root, folder, store
+        self.chosen = {g: with_defaults(root[g], choices[g]) for g in (*GROUPS, "experiment") if root.get(g)}
+        self.catalog = Catalog()
+        self.checksums: dict[str, str | UserError] = {}
+        self.plan = Plan()
+
+    def expand(self) -> Plan:
+        experiments = list(self._experiments(self.chosen["experiment"]))
+        axes = ((group, item) for e in experiments for group in GROUPS for item in e.get(group, []))
+        self.catalog.preload([*axes, *(("protocol", e["protocol"]) for e in experiments)])
+        for experiment in experiments:
+            self._add(experiment, alone=len(experiments) == 1)
+        return self.plan
+
+    def _experiments(self, experiment: Config) -> Iterator[Config]:
+        if "parts" not in experiment:
+            yield experiment
+            return
+        self.catalog.preload(("experiment", part) for part in experiment["parts"])
+        for part in experiment["parts"]:
+            yield from self._experiments(self.catalog.get("experiment", part))
+
+    def _options(self, experiment: Config, group: str, alone: bool) -> list[Config]:
+        """A choice on the command line replaces one experiment's list, and filters those of several."""
+        listed = [self.catalog.get(group, item) for item in experiment.get(group, [])]
+        if group == "variant" and not listed:
+            return [self.chosen["variant"]]
+        if group in self.chosen and group != "variant":
+            chosen = self.chosen[group]
+            return [chosen] if alone or any(option["name"] == chosen["name"] for option in listed) else []
+        added = self.root["add"].get(group, []) if experiment.get("open", False) else []
+        return listed + [self.catalog.get(group, name) for name in added]
+
+    def _add(self, experiment: Config, alone: bool) -> None:
+        protocol = self.catalog.get("protocol", experiment["protocol"])
+        context = {key: self.root[key] for key in ("seed", "settings", "profile", "forest")}
+        context |= {"experiment": experiment, "protocol": protocol}
+        if experiment.get("profile"):
+            context["profile"] = self.catalog.get("profile", experiment["profile"])
+        if "estimator" in experiment:
+            options = filter(self._installed, self._options(experiment, "estimator", alone))
+            context["estimators"] = {
+                o["label"]: {"model": o["model"], "version": o["version"]} for o in options
+            }
+        axes = ["variant", *protocol["axes"]]
+        for options in product(*(self._options(experiment, group, alone) for group in axes)):
+            chosen = dict(zip(axes, options, strict=True))
+            self._add_cells(merged(context | chosen, chosen["variant"].get("set", {})), axes)
+
+    def _add_cells(self, context: Config, axes: list[str]) -> None:
+        dataset = context["dataset"]
+        if (builder := context["protocol"]["builder"]) not in dataset:
+            raise UserError(
+                f"Data set {dataset['name']} has no `{builder}`, which {context['experiment']['name']} needs."
+            )
+        config = OmegaConf.create(context)
+        protocol: Any = OmegaConf.to_container(config.protocol, resolve=True, throw_on_missing=True)
+        about = {"experiment": context["experiment"]["name"], **protocol["about"]}
+        about |= {group: str(config[group].label) for group in axes}
+        about |= {"profile": config.profile.name, "profile_note": config.profile.note}
+        if protocol.get("traces"):
+            needs = (need for e in protocol["run"]["estimators"].values() for need in _needs(e["model"]))
+            protocol["traces"]["measure"] = sorted({*protocol["traces"]["measure"], *needs})
+        name = "/".join(context[group]["name"] for group in axes if context[group]["name"] != "default")
+        cost = 1.0
+        for group in axes:
+            cost *= context[group]["cost"]
+        found = self._checksum(protocol["source"])
+        computable = isinstance(found, str) and all(self._installed(context[group]) for group in axes)
+        cells = [
+            Cell(
+                f"{name}/{i}",
+                protocol["source"],
+                protocol["run"],
+                protocol.get("traces"),
+                i,
+                str(found),
+                cost,
+            )
+            for i in range(protocol["repetitions"])
+        ]
+        if not isinstance(found, str):
+            cells = self._stored(cells)
+            if not isinstance(found, Unavailable):
+                self.plan.broken[about["dataset"]] = str(found)
+            elif len(cells) < protocol["repetitions"]:
+                self.plan.skipped[about["dataset"]] = str(found)
+                if not cells and dataset.get("fallback"):
+                    self._add_cells(
+                        context | {"dataset": self.catalog.get("dataset", dataset["fallback"])}, axes
+                    )
+        self.plan.entries += [Entry(cell, about, computable) for cell in cells]
+
+    def _stored(self, cells: list[Cell]) -> list[Cell]:
+        """Without the data: the cells that have records, all on the same data."""
+        stored = Counter(c for cell in cells for c in self.store.checksums.get(cell.settings_key, []))
+        checksum = max(stored, key=stored.__getitem__, default="")
+        return [
+            replace(c, checksum=checksum)
+            for c in cells
+            if checksum in self.store.checksums.get(c.settings_key, [])
+        ]
+
+    def _checksum(self, source: Config | None) -> str | UserError:
+        key = json.dumps(source, sort_keys=True)
+        if key not in self.checksums:
+            try:
+                self.checksums[key] = build(source, self.folder).checksum if source else "generated"
+            except UserError as error:
+                self.checksums[key] = error
+        return self.checksums[key]
+
+    def _installed(self, option: Config) -> bool:
+        needed = option.get("requires")
+        if needed and not find_spec(needed["module"]):
+            self.plan.skipped[option["label"]] = f"Install the extra: pip install '.[{needed['extra']}]'."
+            return False
+        return True
+
+
+def _needs(estimator: Config) -> tuple[str, ...]:
+    """The measurements that an estimator reads; its regressor has no say in that, and may not be installed."""
+    return tuple(build({key: value for key, value in estimator.items() if key != "regressor"}).needs)

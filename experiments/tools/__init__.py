@@ -1,0 +1,1 @@
+"""Both methods on the user's own files."""
