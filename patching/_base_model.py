@@ -55,9 +55,7 @@ class AroundBase(BatchLearner):
         else:
             raise TypeError(f"base must be a fitted estimator or a function, not {type(self.base).__name__}.")
         if answers.shape not in ((X.shape[0],), (X.shape[0], 1)):
-            raise ValueError(
-                f"The base must give one label a row; for {X.shape[0]} rows it gave {answers.shape}."
-            )
+            raise ValueError(f"The base must give one label a row; for {X.shape[0]} rows it gave {answers.shape}.")
         return class_labels(answers.ravel(), X, "The base's answer")
 
 
@@ -69,9 +67,7 @@ def _torch_answers(torch: Any, module: Any, X: Rows) -> Array:
     try:
         with torch.no_grad():
             blocks = (X[start : start + 4096] for start in range(0, X.shape[0], 4096))
-            dense = (
-                block.toarray() if sparse.issparse(block) else np.array(block, float) for block in blocks
-            )
+            dense = (block.toarray() if sparse.issparse(block) else np.array(block, float) for block in blocks)
             outputs = torch.cat([module(torch.as_tensor(block).to(like)).cpu() for block in dense])
     finally:
         for part, mode in modes:

@@ -29,11 +29,7 @@ class Encoding:
     def of(cls, X: Rows, base_classes: Array | None = None) -> Self:
         if _is_numeric(X):
             d = X.shape[1]
-            gaps = (
-                np.isnan(X).any(axis=0).tolist()
-                if type(X) is np.ndarray and X.dtype.kind == "f"
-                else [False] * d
-            )
+            gaps = np.isnan(X).any(axis=0).tolist() if type(X) is np.ndarray and X.dtype.kind == "f" else [False] * d
             return cls([f"x{i}" for i in range(d)], ["number"] * d, [[]] * d, gaps, base_classes)
         columns = [column.infer_objects() for _, column in _frame(X).items()]
         kinds = [_kind(column) for column in columns]
@@ -43,21 +39,15 @@ class Encoding:
             else []
             for column, kind in zip(columns, kinds, strict=True)
         ]
-        return cls(
-            [str(c.name) for c in columns], kinds, levels, [bool(c.hasnans) for c in columns], base_classes
-        )
+        return cls([str(c.name) for c in columns], kinds, levels, [bool(c.hasnans) for c in columns], base_classes)
 
     def numbers(self, X: Rows, answers: Array | None = None) -> Rows:
         """X for the built-in learners."""
         if not (_is_numeric(X) and set(self.kinds) == {"number"}):
             X = np.column_stack([self._column(i, column) for i, (_, column) in enumerate(_frame(X).items())])
         if X.dtype.kind == "f" and np.isinf(values := X.data if sparse.issparse(X) else X).any():
-            column = (
-                X.indices[np.isinf(values)][0] if sparse.issparse(X) else np.isinf(X).any(axis=0).argmax()
-            )
-            raise ValueError(
-                f"Column {self._features()[column][0]!r} holds infinity; replace it, for example by NaN."
-            )
+            column = X.indices[np.isinf(values)][0] if sparse.issparse(X) else np.isinf(X).any(axis=0).argmax()
+            raise ValueError(f"Column {self._features()[column][0]!r} holds infinity; replace it, for example by NaN.")
         return self.given(X, answers)
 
     def given(self, X: Rows, answers: Array | None = None) -> Rows:
@@ -78,11 +68,7 @@ class Encoding:
             return f"{name} is {'' if above else 'not '}missing"
         if kind == "category":
             return f"{name} {'=' if above else '!='} {level}"
-        value = (
-            f"{_EPOCH + pd.Timedelta(seconds=threshold):%Y-%m-%d %H:%M}"
-            if kind == "time"
-            else f"{threshold:.6g}"
-        )
+        value = f"{_EPOCH + pd.Timedelta(seconds=threshold):%Y-%m-%d %H:%M}" if kind == "time" else f"{threshold:.6g}"
         text = f"{name} {'>' if above else '<='} {value}"
         return f"({text} or missing)" if missing and gaps else text
 
@@ -104,9 +90,7 @@ class Encoding:
             with np.errstate(over="ignore"):
                 return np.asarray(pd.to_numeric(column).to_numpy(np.float32, na_value=np.nan))
         except (ValueError, TypeError) as error:
-            raise ValueError(
-                f"Column {self.names[i]!r} held {self.kinds[i]}s in fitting, but now: {error}"
-            ) from error
+            raise ValueError(f"Column {self.names[i]!r} held {self.kinds[i]}s in fitting, but now: {error}") from error
 
 
 def _is_numeric(X: Rows) -> bool:

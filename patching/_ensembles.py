@@ -15,9 +15,7 @@ class _ChunkEnsemble(Learner):
     estimators_: list[Estimator]
     weights_: Array
 
-    def __init__(
-        self, estimator: Estimator | None = None, *, n_estimators: int = 5, random_state: Seed = None
-    ) -> None:
+    def __init__(self, estimator: Estimator | None = None, *, n_estimators: int = 5, random_state: Seed = None) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
         self.random_state = random_state

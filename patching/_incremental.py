@@ -129,6 +129,4 @@ def seeded(estimator: Estimator, *entropy: int) -> Estimator:
     copy = clone(estimator)
     seed = derived_seed(*entropy)
     params = copy.get_params()
-    return copy.set_params(
-        **{k: seed for k in params if k.split("__")[-1] == "random_state" and params[k] is None}
-    )
+    return copy.set_params(**{k: seed for k in params if k.split("__")[-1] == "random_state" and params[k] is None})

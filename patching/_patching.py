@@ -188,9 +188,7 @@ class PatchingClassifier(Patcher):
         for region in range(regions.n_regions):
             if len(rows := np.flatnonzero(assigned == region)) >= fewest:
                 their_weights = None if weights is None else weights[rows]
-                patches[region] = fitted(
-                    patch, take(for_patches, rows), y[rows], their_weights, seed, region + 1
-                )
+                patches[region] = fitted(patch, take(for_patches, rows), y[rows], their_weights, seed, region + 1)
         self.batches_, self.encoding_, self.regions_, self.patches_ = batches, encoding, regions, patches
 
     def _routed(self, X: Rows, answers: Array) -> tuple[Array, Iterator[tuple[Estimator, Array, Rows]]]:

@@ -109,9 +109,7 @@ def _from_clusters(X: Rows, wrong: Array, weights: Array | None, seed: int) -> R
         fill, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         scale = np.where(spread > 0, spread, 1)
     n_clusters = int(np.clip(len(wrong) // 25, 1, _MAX_REGIONS))
-    clusters: Any = MiniBatchKMeans(n_clusters, random_state=seed).fit(
-        _scaled(X, fill, scale), sample_weight=weights
-    )
+    clusters: Any = MiniBatchKMeans(n_clusters, random_state=seed).fit(_scaled(X, fill, scale), sample_weight=weights)
     weights = np.ones(len(wrong)) if weights is None else weights
     errors, sizes = (np.bincount(clusters.labels_, w, n_clusters) for w in (weights * wrong, weights))
     bad = (errors > 0) & (errors >= sizes * min(np.average(wrong, weights=weights), 0.5) - 1e-9)
@@ -128,9 +126,7 @@ FINDERS: dict[str, Callable[[Rows, Array, Array | None, int], Regions]] = {
 
 def check_regions(regions: Any) -> None:
     if not (regions in FINDERS if isinstance(regions, str) else hasattr(regions, "fit")):
-        raise ValueError(
-            f"regions must be one of {', '.join(map(repr, FINDERS))} or a classifier, not {regions!r}."
-        )
+        raise ValueError(f"regions must be one of {', '.join(map(repr, FINDERS))} or a classifier, not {regions!r}.")
 
 
 def find_regions(regions: Any, X: Rows, wrong: Array, weights: Array | None, seed: int) -> Regions:

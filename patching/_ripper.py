@@ -19,9 +19,7 @@ _MAX_SPARSE_FEATURES = 2000
 
 
 @kernel
-def _best_condition(
-    codes: Array, rows: Array, positive: Array, negative: Array, sums: Array
-) -> tuple[int, bool, int]:
+def _best_condition(codes: Array, rows: Array, positive: Array, negative: Array, sums: Array) -> tuple[int, bool, int]:
     """The feature, direction and bin with the highest FOIL gain; feature -1 if nothing gains."""
     sums[:] = 0
     p = n = 0.0
@@ -140,12 +138,8 @@ class _Ripper:
         before, after = rules[:index], rules[index + 1 :]
         grow, prune = self.split(np.flatnonzero(~self.covered(before)))
         prune = prune[~self.covered(after)[prune]]
-        variants = [
-            self.pruned(self.grown(start, grow), prune, for_rule_set=True) for start in ([], rules[index])
-        ]
-        return min(
-            [rules[index], *filter(None, variants)], key=lambda rule: self.bits([*before, rule, *after])
-        )
+        variants = [self.pruned(self.grown(start, grow), prune, for_rule_set=True) for start in ([], rules[index])]
+        return min([rules[index], *filter(None, variants)], key=lambda rule: self.bits([*before, rule, *after]))
 
 
 def ripper(X: Rows, target: Array, weights: Array, seed: int) -> list[Rule]:
@@ -163,9 +157,7 @@ def ripper(X: Rows, target: Array, weights: Array, seed: int) -> list[Rule]:
             if len(distinct) <= _BINS
             else np.unique(values[np.linspace(0, len(values) - 1, _BINS, dtype=int)])
         )
-        edges.append(
-            (cuts + distinct[np.searchsorted(distinct, cuts) + 1]) / 2
-        )  # the last parts off missing values
+        edges.append((cuts + distinct[np.searchsorted(distinct, cuts) + 1]) / 2)  # the last parts off missing values
         codes[:, i] = np.searchsorted(edges[-1], column)
     n_conditions = 2 * sum(map(len, edges))
     rules = _Ripper(codes, target, weights / weights.mean(), n_conditions, seed).learn()

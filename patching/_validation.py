@@ -17,23 +17,15 @@ def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool)
     if isinstance(X, pd.DataFrame):
         for name, dtype in X.dtypes.items():
             if not pd.api.types.is_numeric_dtype(dtype) and not _holds_numbers(X[name]):
-                raise ValueError(
-                    f"{owner} needs numbers, but column {name!r} holds {dtype}; encode it first."
-                )
+                raise ValueError(f"{owner} needs numbers, but column {name!r} holds {dtype}; encode it first.")
     plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
-    if (
-        plain
-        and not hasattr(estimator, "feature_names_in_")
-        and (reset or X.shape[1] == estimator.n_features_in_)
-    ):
+    if plain and not hasattr(estimator, "feature_names_in_") and (reset or X.shape[1] == estimator.n_features_in_):
         # scikit-learn's checks take longer than a small forest does.
         estimator.n_features_in_ = X.shape[1]
         with np.errstate(over="ignore"):
             X = X.astype(np.float32, copy=False)
     else:
-        X = validate_data(
-            estimator, X, reset=reset, dtype=np.float32, accept_sparse="csr", ensure_all_finite=False
-        )
+        X = validate_data(estimator, X, reset=reset, dtype=np.float32, accept_sparse="csr", ensure_all_finite=False)
     values = X.data if sparse.issparse(X) else X
     if not np.isfinite(values).all():
         bad = np.isinf(values) if allow_nan else ~np.isfinite(values)
@@ -41,9 +33,7 @@ def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool)
             column = int(X.indices[bad][0] if sparse.issparse(X) else bad.any(axis=0).argmax())
             name = getattr(estimator, "feature_names_in_", range(X.shape[1]))[column]
             what = "infinity or a value too large for float32" if allow_nan else "NaN or infinity"
-            raise ValueError(
-                f"{owner} cannot use column {name!r}: it holds {what}. Replace those values first."
-            )
+            raise ValueError(f"{owner} cannot use column {name!r}: it holds {what}. Replace those values first.")
     return X
 
 
@@ -68,7 +58,10 @@ def class_labels(y: Any, X: Rows, name: str = "y") -> Array:
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name=name), warn=True)
         if missing := int(pd.isna(y).sum()):
             raise ValueError(f"{name} is missing in {missing} of {len(y)} rows; leave those rows out.")
-        check_classification_targets(y)
+        if not isinstance(y[0], str):
+            check_classification_targets(
+                np.unique(y).repeat(2)
+            )  # repeated: few rows a class are no cause for a warning
     if len(y) != X.shape[0]:
         check_consistent_length(X, y)
     return np.asarray(y)

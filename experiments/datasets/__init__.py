@@ -4,12 +4,13 @@ from ._bundled import breast_cancer, digits
 from ._features import feature_file
 from ._mnist import mnist
 from ._newsgroups import newsgroup_stream, newsgroups
+from ._pools import drifting_gaussians, gaussians, split
 from ._streams import appearing, flipped, hyperplane, in_order, relabeled, sea
-from ._types import Data, Folder, Stream
+from ._types import Data, Folder, Pools, Stream
 
 __all__ = [
     "Data",
-    "Folder",
+    "Folder", "Pools", "drifting_gaussians", "gaussians", "split",
     "Stream",
     "appearing",
     "breast_cancer",

@@ -44,9 +44,7 @@ def feature_file(folder: Folder, name: str, extractor: str, paper_rows: int | No
         )
     X, labels, _ = read_features(found[0])
     y = np.unique(labels, return_inverse=True)[1].astype(np.int64)
-    notes = (
-        [] if found[0] == wanted else [f"{found[0].stem.removeprefix(f'{name}_')} features for {extractor}"]
-    )
+    notes = [] if found[0] == wanted else [f"{found[0].stem.removeprefix(f'{name}_')} features for {extractor}"]
     if paper_rows and len(y) < 0.9 * paper_rows:
         notes.append(f"a subset of {len(y):,} rows")
     return Data(X, y, checksum_of(X, y), ", ".join(notes), stand_in=found[0] != wanted)

@@ -42,9 +42,7 @@ def mnist(folder: Folder) -> Data:
 def _content(folder: Folder, name: str) -> Array:
     of_archive, of_content = FILES[name]
     file = folder.fetch(f"mnist/{name}", URL + name, f"md5:{of_archive}")
-    problem = (
-        f"{file} is damaged or is not MNIST's. Delete it to have it downloaded, or get it from {URL}{name}."
-    )
+    problem = f"{file} is damaged or is not MNIST's. Delete it to have it downloaded, or get it from {URL}{name}."
     try:
         content = gzip.decompress(file.read_bytes())
     except (OSError, EOFError, zlib.error) as error:

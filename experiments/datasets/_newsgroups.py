@@ -19,9 +19,7 @@ OF_CONTENT = "9dbb571922832a17d1244285df2a00a88f5e53dec7a1aa068effbafda9097c11"
 def newsgroups(folder: Folder) -> Data:
     """Word presence in the training half's rec, sci and talk messages, without headers or stop words."""
     file = folder.fetch("20news/20news-bydate.tar.gz", URL, OF_ARCHIVE)
-    problem = (
-        f"{file} is damaged or is not the by-date set. Delete it to have it downloaded, or get it from {URL}."
-    )
+    problem = f"{file} is damaged or is not the by-date set. Delete it to have it downloaded, or get it from {URL}."
     try:
         messages = _messages(file)
     except (OSError, EOFError, zlib.error, tarfile.TarError) as error:
@@ -39,19 +37,13 @@ def _messages(file: Path) -> list[tuple[str, str, bytes]]:
     with tarfile.open(file) as archive:
         for member in archive:
             half, group, name = ("", "", "", *PurePosixPath(member.name).parts)[-3:]
-            wanted = (
-                half == "20news-bydate-train"
-                and group.startswith(("rec.", "sci.", "talk."))
-                and name.isdigit()
-            )
+            wanted = half == "20news-bydate-train" and group.startswith(("rec.", "sci.", "talk.")) and name.isdigit()
             if wanted and (content := archive.extractfile(member)):
                 messages.append((group, name, content.read().replace(b"\r\n", b"\n")))
     return sorted(messages)
 
 
-def newsgroup_stream(
-    data: Data, seed: int, tops: list[str], initial: int, chunk: int, n_words: int
-) -> Stream:
+def newsgroup_stream(data: Data, seed: int, tops: list[str], initial: int, chunk: int, n_words: int) -> Stream:
     """Tell two top groups apart: first on the first two subgroups of each, then on the other two."""
     rng = np.random.default_rng(seed)
     subgroups = [[group for group in np.unique(data.y) if group.startswith(f"{top}.")] for top in tops]

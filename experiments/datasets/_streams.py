@@ -105,7 +105,5 @@ def in_order(data: Data, seed: int, initial: int | None, change: int | None, chu
     initial = initial or max(1, len(data.y) // 5)
     change = change or initial
     if not 0 < initial <= change < len(data.y):
-        raise UserError(
-            f"A stream of {len(data.y)} rows needs 0 < initial ({initial}) <= change ({change}) < rows."
-        )
+        raise UserError(f"A stream of {len(data.y)} rows needs 0 < initial ({initial}) <= change ({change}) < rows.")
     return Stream(data.X, data.y, initial, change, chunk or max(1, len(data.y) // 100))

@@ -28,9 +28,7 @@ class Folder:
             try:
                 pooch.retrieve(url, checksum, file.name, file.parent)
             except (OSError, ValueError) as error:
-                raise Unavailable(
-                    f"The download failed ({type(error).__name__}). {how}, or try again."
-                ) from error
+                raise Unavailable(f"The download failed ({type(error).__name__}). {how}, or try again.") from error
         return file
 
 

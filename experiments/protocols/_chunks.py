@@ -40,19 +40,13 @@ def interleaved_chunks(
     X, y = rows.X, rows.y
     frozen = None
     if start == "base":
-        frozen = learner(base, seed_of(seed, name, repetition, "base")).fit(
-            X[: rows.initial], y[: rows.initial]
-        )
-    model = learner(
-        method, seed_of(seed, name, repetition, "learner"), **({} if frozen is None else {"base": frozen})
-    )
+        frozen = learner(base, seed_of(seed, name, repetition, "base")).fit(X[: rows.initial], y[: rows.initial])
+    model = learner(method, seed_of(seed, name, repetition, "learner"), **({} if frozen is None else {"base": frozen}))
     if not hasattr(model, "partial_fit"):
         model = Retrain(model, random_state=0)
     feed = _Feed(model, X, y)
     if excerpt:
-        borders = chunk_borders(
-            rows.change, min(rows.change + excerpt["rows"], len(y)), rows.change, excerpt["chunk"]
-        )
+        borders = chunk_borders(rows.change, min(rows.change + excerpt["rows"], len(y)), rows.change, excerpt["chunk"])
     else:
         borders = chunk_borders(rows.initial, len(y), rows.change, rows.chunk)
         if start == "initial":

@@ -16,16 +16,14 @@ def build(config: Config, *args: Any, **kwargs: Any) -> Any:
     return instantiate(config, _partial_=True, _convert_="all")(*args, **kwargs)
 
 
-def learner(config: Config, seed: int, **kwargs: Any) -> Any:
+def learner(config: Config, seed: int | None, **kwargs: Any) -> Any:
     """A scikit-learn or river classifier, with ``seed`` wherever the config leaves one unset."""
     model = build(config, **kwargs)
     if hasattr(model, "learn_one"):
         model = RiverLearner(model)
     own = model.get_params(deep=False)
     params = own if "random_state" in own else model.get_params()  # an ensemble seeds its members itself
-    return model.set_params(
-        **{k: seed for k in params if k.split("__")[-1] == "random_state" and params[k] is None}
-    )
+    return model.set_params(**{k: seed for k in params if k.split("__")[-1] == "random_state" and params[k] is None})
 
 
 class SklearnForest(RandomForestClassifier):
@@ -85,9 +83,7 @@ class MoaLearner(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Array) -> Array:
-        votes = (
-            self.model_.getVotesForInstance(instance) for instance in self._instances(X, np.zeros(len(X)))
-        )
+        votes = (self.model_.getVotesForInstance(instance) for instance in self._instances(X, np.zeros(len(X))))
         return self.classes_[[int(np.argmax(np.nan_to_num(vote))) if len(vote) else 0 for vote in votes]]
 
     def _start(self, n_features: int, classes: Array) -> None:
@@ -95,9 +91,7 @@ class MoaLearner(ClassifierMixin, BaseEstimator):
         from jpype import JClass
 
         self.classes_ = classes
-        sample = NumpyStream(
-            np.zeros((len(classes), n_features)), np.arange(len(classes)), target_type="categorical"
-        )
+        sample = NumpyStream(np.zeros((len(classes), n_features)), np.arange(len(classes)), target_type="categorical")
         self.header_ = sample.get_schema().get_moa_header()
         parse = JClass("moa.options.ClassOption").cliStringToObject
         self.model_ = parse(self.command, JClass("moa.classifiers.Classifier"), None)

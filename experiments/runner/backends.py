@@ -29,14 +29,10 @@ def dask(tasks: Iterable[Task], workers: int | None, address: str | None) -> Ite
     try:
         from distributed import Client, KilledWorker, LocalCluster, as_completed
     except ImportError as error:
-        raise Unavailable(
-            "backend=dask needs the extra `cluster`: pip install 'dask[distributed]'."
-        ) from error
+        raise Unavailable("backend=dask needs the extra `cluster`: pip install 'dask[distributed]'.") from error
     with ExitStack() as stack:
         cluster = address or stack.enter_context(
-            LocalCluster(
-                n_workers=workers or cpu_count(), threads_per_worker=1, dashboard_address=None, memory_limit=0
-            )
+            LocalCluster(n_workers=workers or cpu_count(), threads_per_worker=1, dashboard_address=None, memory_limit=0)
         )
         try:
             client = stack.enter_context(Client(cluster))

@@ -36,9 +36,7 @@ class Catalog:
     def get(self, group: str, item: str | Config) -> Config:
         """An option, given by name or as ``{from: name, ...changes}``."""
         self.preload([(group, item)])
-        changes = (
-            {} if isinstance(item, str) else {key: value for key, value in item.items() if key != "from"}
-        )
+        changes = {} if isinstance(item, str) else {key: value for key, value in item.items() if key != "from"}
         return merged(with_defaults(self._options[group, _name(item)], _name(item)), changes)
 
 

@@ -67,9 +67,7 @@ def load(source: Config | None, folder: Folder, checksum: str = "") -> Data | No
 def _load(source: str, folder: Folder, checksum: str) -> Any:
     data = build(json.loads(source), folder)
     if checksum and data.checksum != checksum:
-        raise UserError(
-            f"A worker's copy of the data in {folder.path} differs from the one that the run began with."
-        )
+        raise UserError(f"A worker's copy of the data in {folder.path} differs from the one that the run began with.")
     return data
 
 

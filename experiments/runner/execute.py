@@ -45,9 +45,7 @@ def execute(plan: Plan, store: Store, folder: Folder, backend: Config | None, fr
     return run
 
 
-def outcomes(
-    cells: Iterable[Cell], folder: Folder, backend: Config, traces: Store | None
-) -> Iterator[Outcome]:
+def outcomes(cells: Iterable[Cell], folder: Folder, backend: Config, traces: Store | None) -> Iterator[Outcome]:
     """Run cells, the longest first, with a progress bar."""
     sharing = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: (-cell.cost, cell.name)):
@@ -69,6 +67,4 @@ def outcomes(
             state = progress.tasks[0]
             if not console.is_terminal and state.percentage // 5 > shown:  # a log shows no bar
                 shown = int(state.percentage // 5)
-                console.print(
-                    f"{state.description}, {state.percentage:.0f} % of the work, left: {left.render(state)}"
-                )
+                console.print(f"{state.description}, {state.percentage:.0f} % of the work, left: {left.render(state)}")

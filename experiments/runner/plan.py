@@ -88,9 +88,7 @@ class Planner:
             context["profile"] = self.catalog.get("profile", experiment["profile"])
         if "estimator" in experiment:
             options = filter(self._installed, self._options(experiment, "estimator", alone))
-            context["estimators"] = {
-                o["label"]: {"model": o["model"], "version": o["version"]} for o in options
-            }
+            context["estimators"] = {o["label"]: {"model": o["model"], "version": o["version"]} for o in options}
         axes = ["variant", *protocol["axes"]]
         for options in product(*(self._options(experiment, group, alone) for group in axes)):
             chosen = dict(zip(axes, options, strict=True))
@@ -135,9 +133,7 @@ class Planner:
             elif len(cells) < protocol["repetitions"]:
                 self.plan.skipped[about["dataset"]] = str(found)
                 if not cells and dataset.get("fallback"):
-                    self._add_cells(
-                        context | {"dataset": self.catalog.get("dataset", dataset["fallback"])}, axes
-                    )
+                    self._add_cells(context | {"dataset": self.catalog.get("dataset", dataset["fallback"])}, axes)
         self.plan.entries += [Entry(cell, about, computable) for cell in cells]
 
     def _stored(self, cells: list[Cell]) -> list[Cell]:
@@ -145,9 +141,7 @@ class Planner:
         stored = Counter(c for cell in cells for c in self.store.checksums.get(cell.settings_key, []))
         checksum = max(stored, key=stored.__getitem__, default="")
         return [
-            replace(c, checksum=checksum)
-            for c in cells
-            if checksum in self.store.checksums.get(c.settings_key, [])
+            replace(c, checksum=checksum) for c in cells if checksum in self.store.checksums.get(c.settings_key, [])
         ]
 
     def _checksum(self, source: Config | None) -> str | UserError:

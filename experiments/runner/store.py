@@ -28,9 +28,7 @@ class Store:
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
         if version != FORMAT:
-            raise UserError(
-                f"{self.path(cell)} has record format {version}; upgrade cgem-patching to read it."
-            )
+            raise UserError(f"{self.path(cell)} has record format {version}; upgrade cgem-patching to read it.")
         return dict(record)
 
     def write(self, cell: Cell, record: Config) -> Config:

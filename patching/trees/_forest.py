@@ -20,7 +20,7 @@ from ._random import bootstrap, build_alias
 from ._route import BLOCK, are_bytes, transpose, vote, vote_small
 
 _MAX_DENSE_CELLS = 2**29
-_CELLS_A_BATCH = 2**19  # rows are predicted in batches that stay in the cache
+_CELLS_A_BATCH = 2**18  # rows are predicted in batches that stay in the cache
 
 
 class RandomForest(ClassifierMixin, BaseEstimator):
@@ -66,6 +66,8 @@ class RandomForest(ClassifierMixin, BaseEstimator):
     >>> RandomForest(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95
     True
     """
+
+    _predicts_most_probable = True  # tells cgem that it need not ask for both answers and probabilities
 
     def __init__(
         self,
@@ -133,7 +135,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
             check_is_fitted(self, "_trees")
         X = numeric_rows(self, X, reset=False, allow_nan=True)
         trees, threads = Trees(*self._trees), self._n_threads()
-        size = min(max(_CELLS_A_BATCH // X.shape[1], BLOCK), -(-X.shape[0] // threads))
+        size = min(max(_CELLS_A_BATCH // X.shape[1], 4 * WIDTH), -(-X.shape[0] // threads))
         batches = [X] if size == X.shape[0] else [X[rows] for rows in gen_batches(X.shape[0], size)]
         votes = np.concatenate(_map(lambda rows: _votes(rows, trees, len(self.classes_)), batches, threads))
         votes = votes.astype(float)
@@ -164,14 +166,10 @@ class RandomForest(ClassifierMixin, BaseEstimator):
             None: n_features,
         }
         wanted: Any = self.max_features
-        n_draws = (
-            _count("max_samples", self.max_samples, n_rows, int) if self.max_samples is not None else n_rows
-        )
+        n_draws = _count("max_samples", self.max_samples, n_rows, int) if self.max_samples is not None else n_rows
         return Settings(
             entropy=self.criterion != "gini",
-            max_features=named[wanted]
-            if wanted in named
-            else _count("max_features", wanted, n_features, int),
+            max_features=named[wanted] if wanted in named else _count("max_features", wanted, n_features, int),
             max_depth=n_rows if self.max_depth is None else check_count("max_depth", self.max_depth),
             min_split=_count("min_samples_split", self.min_samples_split, n_rows, math.ceil),
             min_leaf=_count("min_samples_leaf", self.min_samples_leaf, n_rows, math.ceil),
@@ -255,10 +253,11 @@ def _votes(X: Rows, trees: Trees, n_classes: int) -> Array:
     X = X.toarray() if sparse.issparse(X) else np.ascontiguousarray(X)
     n_rows, n_features = X.shape
     n_nodes = len(trees.feature)
-    if n_features <= 128 and n_classes <= 16 and n_rows >= WIDTH and n_nodes <= 256 * len(trees.roots):
+    n_trees = len(trees.roots)
+    if n_rows >= WIDTH and n_nodes + n_classes * n_trees <= 400 * n_trees and n_features <= 50 * n_trees:
         padded = -(-n_rows // WIDTH) * WIDTH
         columns, votes = np.zeros((n_features, padded), np.float32), np.zeros((n_classes, padded), np.float32)
-        columns[:, :n_rows] = X.T
+        transpose(X, np.arange(n_rows), columns)
         vote_small(columns, trees, votes, np.empty(n_nodes, np.uint32), np.empty(n_nodes, np.float32))
         return votes.T[:n_rows]
     votes = np.zeros((n_rows, n_classes), np.float32)

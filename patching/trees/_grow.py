@@ -155,9 +155,7 @@ def _range(values: Array, n: int) -> tuple[Any, Any]:
 
 
 @inlined
-def _scores(
-    cuts: Any, values: Array, high: Any, groups: int, whole: Any, work: Scratch, settings: Settings
-) -> Any:
+def _scores(cuts: Any, values: Array, high: Any, groups: int, whole: Any, work: Scratch, settings: Settings) -> Any:
     """Minus the weighted impurity of both sides of each cut, up to a constant of the node."""
     weights = work.weights
     left = purity_left = purity_right = filled(cuts, 0)
@@ -228,9 +226,7 @@ def _sample(values: Array, n: int, width: int, offset: int, cuts: Array) -> None
 def _propose(values: Array, n: int, low: Any, high: Any, groups: int, offset: int, cuts: Array) -> int:
     """Write thresholds for a large node to ``cuts``, and return 16 or 32: how many there are."""
     width = 16
-    if (
-        groups > _FEW_CLASSES
-    ):  # the threshold matters more: spend none on the repeated zeros of sparse features
+    if groups > _FEW_CLASSES:  # the threshold matters more: spend none on the repeated zeros of sparse features
         n = _between(values, n, 1 + (n >> 9), low, high, cuts[WIDTH:])
         values, width = cuts[WIDTH:], 16 if n <= 16 else WIDTH
     _sample(values, n, width, offset, cuts)
@@ -313,16 +309,12 @@ def _unsplit_score(groups: int, whole: Any, totals: Array, entropy: bool) -> flo
 
 
 @kernel
-def grow(
-    sample: Sample, seeds: Array, settings: Settings, work: Scratch, trees: Trees
-) -> tuple[int, int, int]:
+def grow(sample: Sample, seeds: Array, settings: Settings, work: Scratch, trees: Trees) -> tuple[int, int, int]:
     """Grow a tree a seed while ``trees`` has room. Returns the trees, nodes and leaf entries written."""
     nodes = entries = 0
     stack = work.stack
     for tree in range(len(seeds)):
-        if nodes + 2 * len(sample.labels) > len(trees.feature) or entries + len(sample.labels) > len(
-            trees.leaf_class
-        ):
+        if nodes + 2 * len(sample.labels) > len(trees.feature) or entries + len(sample.labels) > len(trees.leaf_class):
             return tree, nodes, entries
         work.state[0] = seeds[tree]
         if settings.n_draws:

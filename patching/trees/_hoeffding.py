@@ -24,9 +24,7 @@ class GrowingTree:
         self.arrays = _empty(4, n_watched, n_classes)
         self.arrays.state[0], self.arrays.n_leaves[0], self.arrays.feature[0] = seed, 1, -1
 
-    def learn(
-        self, X: Array, labels: Array, weights: Array, rules: Rules, boost: Array, buffers: Any
-    ) -> None:
+    def learn(self, X: Array, labels: Array, weights: Array, rules: Rules, boost: Array, buffers: Any) -> None:
         while (done := kernels.learn(self.arrays, X, labels, weights, rules, boost, *buffers)) < len(X):
             n_leaves, n_classes = self.arrays.counts.shape
             self.resize(n_leaves + n_leaves // 3 + 1, np.arange(n_classes), n_classes)
@@ -76,9 +74,7 @@ class HoeffdingLearner(BatchLearner):
         check_is_fitted(self)
         X = numeric_rows(self, X, reset=False, allow_nan=False)
         votes = np.zeros((X.shape[0], len(self.classes_)))
-        voters = [
-            (tree, weight) for tree, weight in zip(self.trees_, self._weights(), strict=True) if weight > 0
-        ]
+        voters = [(tree, weight) for tree, weight in zip(self.trees_, self._weights(), strict=True) if weight > 0]
         for rows, block, buffers in self._blocks(X):
             for tree, weight in voters:
                 kernels.vote(tree.arrays, block, weight, votes[rows], *buffers)

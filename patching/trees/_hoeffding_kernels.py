@@ -83,9 +83,7 @@ def _log_likelihoods(tree: Tree, leaf: int, x: Array, out: Array) -> None:
 
 @inlined
 def _uses_bayes(tree: Tree, leaf: int) -> bool:
-    return bool(
-        tree.tallies[leaf, STARTED] and tree.tallies[leaf, BAYES_HITS] >= tree.tallies[leaf, MAJORITY_HITS]
-    )
+    return bool(tree.tallies[leaf, STARTED] and tree.tallies[leaf, BAYES_HITS] >= tree.tallies[leaf, MAJORITY_HITS])
 
 
 @inlined
@@ -247,9 +245,7 @@ def _descend(tree: Tree, node: int, x: Array) -> int:
 
 
 @inlined
-def _learn_row(
-    tree: Tree, node: int, x: Array, label: int, weight: float, rules: Rules, scores: Array
-) -> None:
+def _learn_row(tree: Tree, node: int, x: Array, label: int, weight: float, rules: Rules, scores: Array) -> None:
     leaf = np.int64(tree.child[node])
     tallies = tree.tallies[leaf]
     majority_hit = tallies[WEIGHT] > 0 and _argmax(tree.counts[leaf], tree.counts.shape[1]) == label

@@ -11,9 +11,7 @@ _U = np.uint64
 
 
 @inlined
-def route(
-    X: Array, root: int, feature: Array, threshold: Array, child: Array, reached: Array, active: Array
-) -> None:
+def route(X: Array, root: int, feature: Array, threshold: Array, child: Array, reached: Array, active: Array) -> None:
     """Find each row's leaf. All rows descend a level at a time, so no step waits for a branch."""
     for i in range(len(X)):
         reached[i], active[i] = root, i
@@ -52,7 +50,7 @@ def vote(X: Array, trees: Trees, votes: Array, reached: Array, active: Array) ->
 
 @kernel
 def vote_small(columns: Array, trees: Trees, votes: Array, splits: Array, places: Array) -> None:
-    """As `vote`, for small trees on few features and classes: 32 rows visit every split together.
+    """As `vote`, for small trees: 32 rows visit every split together.
 
     ``columns`` and ``votes`` are transposed, and padded to whole vectors.
     """
@@ -84,9 +82,7 @@ def vote_small(columns: Array, trees: Trees, votes: Array, splits: Array, places
                 store(votes, label * n + start, where_eq(place, -1 - label, before + 1, before))
             for k in range(len(splits) - n_mixed, len(splits)):
                 node = np.int64(splits[k])
-                for entry in range(
-                    np.int64(trees.child[node]), np.int64(trees.child[node]) - trees.feature[node]
-                ):
+                for entry in range(np.int64(trees.child[node]), np.int64(trees.child[node]) - trees.feature[node]):
                     at = trees.leaf_class[entry] * n + start
                     before = load32(votes, at)
                     store(votes, at, where_eq(place, node - root, before + trees.leaf_share[entry], before))

@@ -146,9 +146,7 @@ def filled(_: Any, like: Any, value: Any) -> Any:
 @intrinsic
 def positions(_: Any, like: Any) -> Any:
     """0, 1, 2, ... in as many lanes as ``like`` has."""
-    return _elementwise(
-        lambda builder, like: ir.Constant(like.type, [*map(float, range(like.type.count))]), like
-    )
+    return _elementwise(lambda builder, like: ir.Constant(like.type, [*map(float, range(like.type.count))]), like)
 
 
 def _bits(builder: Any, x: Any) -> Any:

@@ -1,0 +1,43 @@
+"""Estimate a classifier's accuracy without new labels: CGEM (Limberg, Wersing and Ritter 2020) and its peers."""
+
+from ._baselines import (
+    AverageConfidence,
+    CalibratedConfidence,
+    CrossValidation,
+    Curve,
+    DifferenceOfConfidences,
+    Holdout,
+    InterleavedTestTrain,
+    ThresholdedConfidence,
+)
+from ._bayes import OptimalBayes
+from ._cgem import CGEM
+from ._confidence import configram
+from ._estimator import Estimate, History
+from ._glvq import GLVQ
+from ._knn import KNN
+from ._simulation import Trace, simulate
+from ._svm import SVM
+from ._teacher import Teacher
+
+__all__ = [
+    "AverageConfidence",
+    "CalibratedConfidence",
+    "CrossValidation",
+    "Curve",
+    "DifferenceOfConfidences",
+    "Holdout",
+    "InterleavedTestTrain",
+    "ThresholdedConfidence",
+    "OptimalBayes",
+    "CGEM",
+    "configram",
+    "Estimate",
+    "History",
+    "GLVQ",
+    "KNN",
+    "Trace",
+    "simulate",
+    "SVM",
+    "Teacher",
+]

@@ -1,0 +1,91 @@
+"""Confidences, and their histogram (CGEM §3)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._inputs import check_count
+from ._typing import Array, Classifier, Rows, kernel
+
+_ROUNDING = 1e-6  # above float32's, so that 0.6 is in the bin that starts at 0.6 however it was summed
+
+
+class Answers(NamedTuple):
+    """What a classifier says of some rows."""
+
+    predictions: Array
+    confidences: Array
+    probabilities: Array | None
+
+    def of(self, rows: Array | slice) -> "Answers":
+        return Answers(self.predictions[rows], self.confidences[rows], None)
+
+
+@kernel
+def most_probable(probabilities: Array) -> tuple[Array, Array]:
+    """Each row's first largest column and its value; NaN if the row holds one."""
+    columns, values = np.zeros(len(probabilities), np.int64), np.empty(len(probabilities))
+    for i in range(len(probabilities)):
+        best, top, whole = 0, probabilities[i, 0], probabilities[i, 0]
+        for k in range(1, probabilities.shape[1]):
+            best = k if probabilities[i, k] > top else best
+            top, whole = max(top, probabilities[i, k]), whole + probabilities[i, k]
+        columns[i], values[i] = best, top if whole == whole else np.nan
+    return columns, values
+
+
+def check_gives_confidences(classifier: Classifier) -> None:
+    if not (hasattr(classifier, "predict_proba") or hasattr(classifier, "predict_confidence")):
+        raise TypeError(
+            f"{type(classifier).__name__} gives no confidences: it needs predict_proba or predict_confidence. "
+            "CalibratedClassifierCV adds the first to any classifier."
+        )
+
+
+def answers_of(classifier: Classifier, X: Rows) -> Answers:
+    """The confidence is the classifier's own ``predict_confidence``, else its largest probability."""
+    check_gives_confidences(classifier)
+    probabilities = predictions = None
+    if hasattr(classifier, "predict_proba"):
+        probabilities = np.require(classifier.predict_proba(X), float, "CW")
+        columns, confidences = most_probable(probabilities)
+        if getattr(classifier, "_predicts_most_probable", False):  # saves asking twice
+            predictions = classifier.classes_[columns]
+    if hasattr(classifier, "predict_confidence"):
+        confidences = classifier.predict_confidence(X)
+    confidences = checked(confidences)
+    return Answers(
+        np.asarray(classifier.predict(X)) if predictions is None else predictions, confidences, probabilities
+    )
+
+
+def checked(confidences: Any) -> Array:
+    confidences = np.asarray(confidences, float)
+    if confidences.ndim != 1 or not len(confidences):
+        raise ValueError(f"Expected one confidence for each of at least one row, but got shape {confidences.shape}.")
+    if not (confidences.min() >= -_ROUNDING and confidences.max() <= 1 + _ROUNDING):
+        broken, what = np.isnan(confidences), "NaN"
+        if not broken.any():
+            broken, what = (confidences < -_ROUNDING) | (confidences > 1 + _ROUNDING), "outside [0, 1]"
+        raise ValueError(f"The confidence is {what} in {broken.sum()} of {len(confidences)} rows.")
+    return np.asarray(confidences)
+
+
+def configram(confidences: Any, n_bins: int = 20) -> Array:
+    """The histogram of confidences, as shares that sum to 1 (CGEM §3).
+
+    Bins are [low, high), and 1.0 is in the last.
+
+    Parameters
+    ----------
+    confidences : array of shape (n_samples,)
+    n_bins : int, default=20
+
+    Examples
+    --------
+    >>> configram([0.1, 0.5, 0.75, 1.0], n_bins=4).tolist()
+    [0.25, 0.0, 0.25, 0.5]
+    """
+    n_bins = check_count("n_bins", n_bins)
+    bins = np.minimum(((checked(confidences) + _ROUNDING) * n_bins).astype(np.intp), n_bins - 1)
+    return np.bincount(bins, minlength=n_bins) / len(bins)

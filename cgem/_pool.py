@@ -1,0 +1,64 @@
+"""A pool of rows whose distances are computed once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ._typing import Array, Rows, kernel
+
+_NARROW = 32  # up to this many features, differences are quicker than products
+_MAX_CELLS = 2**26
+
+
+@kernel
+def _from_row(columns: Array, row: int) -> Array:
+    squared = np.zeros(columns.shape[1])
+    for column in columns:
+        for i in range(len(column)):
+            squared[i] += (column[i] - column[row]) ** 2
+    return squared
+
+
+def squared_distances(A: Array, B: Array) -> Array:
+    """From each row of A to each of B. Equal rows are at exactly 0."""
+    if A.shape[1] <= _NARROW or len(A) <= 4:
+        from scipy.spatial.distance import cdist
+
+        return np.asarray(cdist(A, B, "sqeuclidean"))
+    centre = B.mean(axis=0)
+    A, B = A - centre, B - centre
+    squared, of_b = A @ B.T, np.einsum("ij,ij->i", B, B)
+    for row, of_a in zip(squared, np.einsum("ij,ij->i", A, A), strict=True):
+        row *= -2
+        row += of_a + of_b
+        row[row < 1e-13 * (of_a + of_b)] = 0
+    return np.asarray(squared)
+
+
+class Pool:
+    """The first ``size`` rows may be labeled; the others are only ever predicted."""
+
+    def __init__(self, X: Rows, size: int | None = None) -> None:
+        self.X, self.size = X, X.shape[0] if size is None else size
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return isinstance(self.X, np.ndarray) and self.X.dtype.kind in "fiub" and bool(np.isfinite(self.X).all())
+
+    @cached_property
+    def numbers(self) -> Array:
+        return np.asarray(self.X, float)
+
+    @cached_property
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.numbers.T)
+
+    @cached_property
+    def _table(self) -> Array | None:
+        if self.X.shape[1] <= _NARROW or self.size * len(self.X) > _MAX_CELLS:
+            return None
+        return squared_distances(self.numbers[: self.size], self.numbers)
+
+    def distances(self, row: int) -> Array:
+        """Squared, from a row that may be labeled to every row."""
+        return np.asarray(_from_row(self._columns, row) if self._table is None else self._table[row])

@@ -1,0 +1,3 @@
+label: RFC
+cost: 3
+model: ${forest.cgem}

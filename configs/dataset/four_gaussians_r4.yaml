@@ -1,0 +1,11 @@
+label: r4
+cost: 0.5
+source: null
+means: [[4, 0], [-4, 0], [0, 4], [0, -4]]
+pools:
+  _target_: cgem_patching.datasets.gaussians
+  means: ${..means}
+  rows: ${settings.gaussian_rows}
+  share: ${settings.split}
+  max_rows: ${profile.max_pool_rows}
+design: ${profile.analytical}

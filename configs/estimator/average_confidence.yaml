@@ -1,0 +1,3 @@
+label: AC
+model:
+  _target_: cgem.AverageConfidence

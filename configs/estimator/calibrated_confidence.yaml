@@ -1,0 +1,3 @@
+label: CBPE
+model:
+  _target_: cgem.CalibratedConfidence

@@ -1,0 +1,6 @@
+label: CGEM (gpr)
+model:
+  _target_: cgem.CGEM
+  n_bins: ${settings.bins}
+  regressor:
+    _target_: sklearn.gaussian_process.GaussianProcessRegressor

@@ -1,0 +1,3 @@
+label: CGEM+
+model:
+  _target_: cgem.CGEMPlus

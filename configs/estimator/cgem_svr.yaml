@@ -1,0 +1,6 @@
+label: CGEM (svr)
+model:
+  _target_: cgem.CGEM
+  n_bins: ${settings.bins}
+  regressor:
+    _target_: sklearn.svm.SVR

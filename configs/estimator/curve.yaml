@@ -1,0 +1,3 @@
+label: Curve
+model:
+  _target_: cgem.Curve

@@ -1,0 +1,4 @@
+label: CV
+model:
+  _target_: cgem.CrossValidation
+  n_folds: ${settings.folds}

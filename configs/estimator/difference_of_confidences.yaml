@@ -1,0 +1,3 @@
+label: DoC
+model:
+  _target_: cgem.DifferenceOfConfidences

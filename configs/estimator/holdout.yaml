@@ -1,0 +1,3 @@
+label: Holdout
+model:
+  _target_: cgem.Holdout

@@ -1,0 +1,4 @@
+label: ITT
+model:
+  _target_: cgem.InterleavedTestTrain
+  window: ${settings.itt_window}

@@ -1,0 +1,3 @@
+label: ATC
+model:
+  _target_: cgem.ThresholdedConfidence

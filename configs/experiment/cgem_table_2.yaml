@@ -1,0 +1,10 @@
+# Estimation error on Four Gaussians.
+protocol: estimation
+table: 2
+open: true
+dataset: [four_gaussians_r4, four_gaussians_r3, four_gaussians_r2, four_gaussians_r1]
+classifier: [glvq, knn, rfc, svm]
+query: [random]
+estimator: [cv, itt, cgem, curve, holdout]
+measure: ["configram:${settings.bins}", "cv:${settings.folds}", confidence, reference, summary, halves, sketch, size]
+details: [configrams]

@@ -1,0 +1,10 @@
+# Estimation error on real data, with random queries.
+protocol: estimation
+table: 4
+open: true
+dataset: [wdbc, caltech101, voc2012, outdoor, celeba]
+classifier: [glvq, knn, rfc, svm]
+query: [random]
+estimator: [cv, itt, cgem, curve, holdout]
+measure: ["configram:${settings.bins}", "cv:${settings.folds}", confidence, reference, summary, halves, sketch, size]
+details: [curves]

@@ -1,0 +1,4 @@
+# Final accuracy, from the cells of Table 6.
+defaults: [cgem_table_6, _self_]
+
+table: 7

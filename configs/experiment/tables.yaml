@@ -1,0 +1,2 @@
+# The ten tables of the papers.
+parts: [cgem, patching]

@@ -1,0 +1,133 @@
+"""Accuracy estimation (CGEM §5), in two stages: runs leave traces, and estimators turn traces into a record."""
+
+import io
+
+import numpy as np
+
+from cgem import Trace, simulate
+
+from .._common import Array, Config, seed_of
+from ..datasets import Data, Pools
+from ._learners import build, learner
+
+_OF_FITTING_ONLY = ("halves",)
+_FAR_OFF = 0.1
+_GOALS = (0.8, 0.9, 0.95, 0.98)  # as shares of the accuracy that the runs on S end with
+
+
+def labeling_runs(
+    data: Data | None,
+    repetition: int,
+    *,
+    seed: int,
+    name: str,
+    pools: Config,
+    classifier: Config,
+    query: str | Config,
+    design: Config,
+    measure: list[str],
+) -> bytes:
+    """Simulate sessions on S and on each S′, and pack their traces."""
+    drawn: Pools = build(pools, data, seed_of(seed, name, repetition, "data"))
+    shared = {"query": query if isinstance(query, str) else build(query), **design}
+    model = learner(classifier, None)
+    on_train = [m for m in measure if m != "reference" and not m.startswith("cv:")]
+    on_test = [m for m in measure if m not in _OF_FITTING_ONLY]
+    runs = {"S": simulate(model, *drawn.train, measure=on_train, random_state=seed_of(seed, name, repetition), **shared)}
+    for pool, (X, y) in drawn.tests.items():
+        state = seed_of(seed, name, repetition, pool)
+        runs[f"S'{pool}"] = simulate(model, X, y, measure=on_test, reference=drawn.train, random_state=state, **shared)
+    arrays: Config = {}
+    for pool, traces in runs.items():
+        for field in ("n_labeled", "hits", "accuracy"):
+            arrays[f"{pool}|{field}"] = np.array([getattr(trace, field) for trace in traces])
+        for key in traces[0].readings:
+            arrays[f"{pool}|{key}"] = np.array([trace.readings[key] for trace in traces], np.float32)
+    np.savez(packed := io.BytesIO(), **arrays)
+    return packed.getvalue()
+
+
+def unpacked(packed: bytes) -> tuple[list[Trace], dict[str, list[Trace]]]:
+    """The traces on S, and those on each S′."""
+    pools: dict[str, Config] = {}
+    with np.load(io.BytesIO(packed)) as arrays:
+        for key, values in arrays.items():
+            pool, _, field = key.partition("|")
+            pools.setdefault(pool, {})[field] = values
+    runs = {}
+    for pool, fields in pools.items():
+        own = zip(fields.pop("n_labeled"), fields.pop("hits"), fields.pop("accuracy"), strict=True)
+        runs[pool] = [
+            Trace(n_labeled, hits, {key: values[i].astype(float) for key, values in fields.items()}, accuracy)
+            for i, (n_labeled, hits, accuracy) in enumerate(own)
+        ]
+    return runs.pop("S"), {pool.removeprefix("S'"): traces for pool, traces in runs.items()}
+
+
+def estimation_errors(packed: bytes, repetition: int, *, seed: int, estimators: Config, details: list[str]) -> Config:
+    """Fit each estimator on S's traces, and score it on each S′.
+
+    ``details`` adds "curves" (means and spreads for each step), "configrams", "training" (the error on S) and
+    "stopping" (where a goal would have ended the session).
+    """
+    train, tests = unpacked(packed)
+    fitted = {
+        label: build(config["model"], random_state=seed_of(seed, repetition)).fit_traces(train)
+        for label, config in estimators.items()
+    }
+    goals = np.array(_GOALS) * _truth(train)[:, -1].mean() if "stopping" in details else None
+    record: Config = {"n_runs": len(train), "at_hand": {label: model.at_hand for label, model in fitted.items()}}
+    record["pools"] = {pool: _scored(fitted, traces, "curves" in details, goals) for pool, traces in tests.items()}
+    if "training" in details:
+        record["training"] = _scored(fitted, train, False, None)["estimators"]
+    if "configrams" in details:
+        first = next(iter(tests.values()))[0]
+        grams = next(values for key, values in first.readings.items() if key.startswith("configram"))
+        record["configrams"] = {str(first.n_labeled[i]): _rounded(grams[i]) for i in (2, len(grams) // 4, -1)}
+    return record
+
+
+def _truth(traces: list[Trace]) -> Array:
+    return np.array([trace.accuracy for trace in traces])
+
+
+def _rounded(values: Array) -> Array:
+    return np.round(values, 5).tolist()
+
+
+def _scored(fitted: Config, traces: list[Trace], curves: bool, goals: Array) -> Config:
+    truth, n_labeled = _truth(traces), traces[0].n_labeled
+    scores: Config = {"wca": _rounded(truth[:, -1].mean()), "estimators": {}}
+    if curves:
+        scores |= {"n_labeled": n_labeled.tolist(), "truth": _rounded(truth.mean(axis=0))}
+    for label, model in fitted.items():
+        # The estimator gets each trace without its truth.
+        estimates = [model.estimate_trace(Trace(t.n_labeled, t.hits, t.readings)) for t in traces]
+        accuracy, low, high, reliable = (np.array([vars(e)[key] for e in estimates]) for key in vars(estimates[0]))
+        errors = np.abs(accuracy - truth)
+        score = scores["estimators"][label] = {"aee": _rounded(errors.mean())}
+        if estimates[0].low is not None:
+            far_off = errors > _FAR_OFF
+            score |= {
+                "coverage": _rounded(((low <= truth) & (truth <= high)).mean()),
+                "width": _rounded((high - low).mean()),
+                "flagged": _rounded((~reliable).mean()),
+                "far_off": _rounded(far_off.mean()),
+                "far_off_flagged": _rounded((far_off & ~reliable).mean()),
+            }
+        if curves:
+            score |= {"curve": _rounded(accuracy.mean(axis=0)), "error": _rounded(errors.mean(axis=0))}
+            score["error_sd"] = _rounded(errors.std(axis=0))
+        if goals is not None:
+            score["stopping"] = _stopping(np.array([[e.reaches(goal) for e in estimates] for goal in goals]), truth, goals, n_labeled)
+    if goals is not None:
+        scores["stopping"] = _stopping(truth >= goals[:, None, None], truth, goals, n_labeled)
+    return scores
+
+
+def _stopping(reached: Array, truth: Array, goals: Array, n_labeled: Array) -> Config:
+    """Over goals and runs: how often it stops short of the goal, or never, and the labels that it spends."""
+    stops = reached.any(axis=2)
+    step = np.where(stops, reached.argmax(axis=2), len(n_labeled) - 1)
+    short = truth[np.arange(len(truth)), step] < goals[:, None]
+    return {"early": _rounded((stops & short).mean()), "never": _rounded((~stops).mean()), "labels": _rounded(n_labeled[step].mean())}
