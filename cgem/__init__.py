@@ -16,6 +16,7 @@ from ._confidence import configram
 from ._estimator import Estimate, History
 from ._glvq import GLVQ
 from ._knn import KNN
+from ._plus import CGEMPlus
 from ._simulation import Trace, simulate
 from ._svm import SVM
 from ._teacher import Teacher
@@ -31,6 +32,7 @@ __all__ = [
     "ThresholdedConfidence",
     "OptimalBayes",
     "CGEM",
+    "CGEMPlus",
     "configram",
     "Estimate",
     "History",

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._confidence import answers_of, check_gives_confidences
-from ._inputs import as_labels, as_rows, generator, stack
+from ._inputs import as_labels, as_rows, generator, stack, take
 from ._knn import KNN
 from ._measures import AFTERWARDS, EACH_STEP, Setting, State, parsed
 from ._pool import Pool
@@ -67,6 +67,7 @@ class AccuracyEstimator(BaseEstimator):
     at_hand: ClassVar[str]  # what an estimate needs besides the classifier
     _uses_history: ClassVar[bool] = False
     _learns: ClassVar[bool] = False
+    _max_rows: ClassVar[int | None] = None  # a larger pool is sampled
 
     def __init__(
         self,
@@ -121,6 +122,8 @@ class AccuracyEstimator(BaseEstimator):
             raise ValueError("There are no unlabeled rows to estimate the accuracy on.")
         if history is None and self._uses_history:
             raise ValueError(f"{type(self).__name__} needs the history: pass one, or use a Teacher.")
+        if self._max_rows and X.shape[0] > self._max_rows:
+            X = take(X, np.random.default_rng(0).choice(X.shape[0], self._max_rows, replace=False))
         state = self._state(classifier, X, history)
         ends, readings = np.array([0 if history is None else len(history.y)]), {}
         for measure in self.needs:

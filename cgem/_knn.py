@@ -10,7 +10,7 @@ from ._typing import Array, kernel
 
 
 @kernel
-def _offer(nearest: Array, labels: Array, squared: Array, label: int) -> None:
+def offer(nearest: Array, labels: Array, squared: Array, label: int) -> None:
     """Offer a labeled row to every row's sorted neighbours. An earlier row wins a tie."""
     last = nearest.shape[1] - 1
     for i in range(len(squared)):
@@ -48,7 +48,7 @@ class _Neighbours:
         self.labels, self.n_offered = np.zeros(self.nearest.shape, np.uint32), 0
 
     def offer(self, squared: Array, label: int) -> None:
-        _offer(self.nearest, self.labels, squared, label)
+        offer(self.nearest, self.labels, squared, label)
         self.n_offered += 1
 
     def votes(self, n_classes: int) -> Array:

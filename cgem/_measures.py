@@ -54,8 +54,8 @@ class State:
     def confidences(self) -> Array:
         return np.asarray(self.answers.confidences[self.unlabeled])
 
-    def summary(self, rows: Array) -> Array:
-        return self.summariser.summary(self.labeled, self.labels, self.hits, self.answers, rows)
+    def summary(self) -> Array:
+        return self.summariser.summary(self.labeled, self.labels, self.answers, self.unlabeled)
 
 
 def _reference(state: State) -> Any:
@@ -76,7 +76,7 @@ EACH_STEP: dict[str, Callable[..., Any]] = {
     "configram": lambda state, n_bins: configram(state.confidences, n_bins),
     "confidence": lambda state: state.confidences.mean(),
     "reference": _reference,
-    "summary": lambda state: state.summary(state.unlabeled),
+    "summary": State.summary,
 }
 # These are given the number of labels at each step, and use no label past it.
 AFTERWARDS: dict[str, Callable[..., Array]] = {
@@ -88,6 +88,6 @@ AFTERWARDS: dict[str, Callable[..., Array]] = {
 
 def parsed(measure: str) -> tuple[str, tuple[int, ...]]:
     name, *numbers = measure.split(":")
-    if name not in EACH_STEP | AFTERWARDS and name != "halves":
-        raise ValueError(f"There is no measure {name!r}; choose from {', '.join(EACH_STEP | AFTERWARDS)}, halves.")
+    if name not in EACH_STEP | AFTERWARDS:
+        raise ValueError(f"There is no measure {name!r}; choose from {', '.join(EACH_STEP | AFTERWARDS)}.")
     return name, tuple(map(int, numbers))

@@ -87,7 +87,6 @@ def _run(setting: Setting, truth: Array, query: Query, ends: Array, measures: di
     learner = session(setting.classifier, setting.pool, setting.classes, ends[-1], state.seed)
     hits, accuracy, readings = np.zeros(ends[-1], bool), [], defaultdict(list)
     each_step = [(key, EACH_STEP[name], numbers) for key, (name, numbers) in measures.items() if name in EACH_STEP]
-    sides = np.random.default_rng(0).permutation(len(truth)) % 2  # the same in every run
     for end in ends:
         chosen = choose(query, state.answers, state.unlabeled, ends[0])
         rows = state.unlabeled[chosen]
@@ -101,8 +100,6 @@ def _run(setting: Setting, truth: Array, query: Query, ends: Array, measures: di
         accuracy.append(np.count_nonzero(right[state.unlabeled]) / len(state.unlabeled))
         for key, read, numbers in each_step:
             readings[key].append(read(state, *numbers))
-        if "halves" in measures:
-            readings["halves"].append([_of_half(state, sides[state.unlabeled] == side, right) for side in (0, 1)])
     if isinstance(learner, PlainSession) and learner.trainer.refusal:
         raise learner.trainer.refusal
     found = {key: np.array(values) for key, values in readings.items()}
@@ -110,9 +107,3 @@ def _run(setting: Setting, truth: Array, query: Query, ends: Array, measures: di
         key: AFTERWARDS[name](state, ends, *numbers) for key, (name, numbers) in measures.items() if name in AFTERWARDS
     }
     return Trace(ends, hits, found, np.array(accuracy))
-
-
-def _of_half(state: State, inside: Array, right: Array) -> Array:
-    """The summary of a half of the pool, and last its accuracy: for fitting only."""
-    rows = state.unlabeled[inside] if inside.any() else state.unlabeled
-    return np.append(state.summary(rows), right[rows].mean())

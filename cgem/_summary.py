@@ -7,19 +7,20 @@ import pandas as pd
 from scipy import sparse
 
 from ._confidence import Answers
+from ._knn import offer
 from ._pool import Pool
 from ._typing import Array, Rows, kernel
 
 GROUPS = {
     "confidence": ["mean", "deviation", *(f"below {i / 10}" for i in range(2, 10)), "below 0.99"],
     "spread": ["entropy", "largest share", "classes predicted"],
-    "labels": ["labels", "classes", "seen once", "label entropy", "mismatch", "labeled share"],
-    "interleaved": ["last 10", "last 30", "second half", "all"],
+    "labels": ["labels", "classes", "seen once", "label entropy", "mismatch"],
     "distance": ["nearest", "far", "classes apart"],
     "agreement": ["with nearest", "with centroid", "with neighbours", "soft"],
 }
 NAMES = [name for names in GROUPS.values() for name in names]
-_NEIGHBOURS = 5
+_NEIGHBOURS = 3
+_ANCHORS = 512  # neighbours are sought among this many rows, so that a pool's size does not change the summary
 _STANDARDISED = 128  # wider rows are taken to be embeddings or pixels, which share one scale
 _SKETCHED = 64
 
@@ -60,23 +61,15 @@ class Geometry:
 
     @cached_property
     def graph(self) -> tuple[Array, float]:
-        """Each row's nearest rows, and the typical squared distance between two rows."""
-        neighbours = np.empty((self.size, min(_NEIGHBOURS, self.size - 1)), np.uint32)
-        for row in range(self.size):
-            _nearest_others(self.distances(row), row, neighbours[row])
+        """Each row's nearest anchors, and the typical squared distance between two rows."""
+        anchors = np.unique(np.linspace(0, self.size - 1, _ANCHORS, dtype=int))
+        best = np.full((self.size, min(_NEIGHBOURS, len(anchors) - 1)), np.inf)
+        neighbours = np.zeros(best.shape, np.uint32)
+        for row in anchors if best.size else ():
+            squared = self.distances(row).copy()
+            squared[row] = np.inf
+            offer(best, neighbours, squared, row)
         return neighbours, 2 * float(self.pool.numbers[: self.size].var(axis=0).sum()) or 1.0
-
-
-@kernel
-def _nearest_others(squared: Array, row: int, found: Array) -> None:
-    best = np.full(len(found), np.inf)
-    for i in range(len(squared) if len(found) else 0):
-        if squared[i] < best[-1] and i != row:
-            place = len(found) - 1
-            while place > 0 and squared[i] < best[place - 1]:
-                best[place], found[place] = best[place - 1], found[place - 1]
-                place -= 1
-            best[place], found[place] = squared[i], i
 
 
 @kernel
@@ -103,17 +96,10 @@ def _of_answers(predictions: Array, confidences: Array, n_classes: int) -> tuple
 
 
 @kernel
-def _of_labels(counts: Array, shares: Array, n_unlabeled: int) -> Array:
+def _of_labels(counts: Array, shares: Array) -> Array:
     n, present = counts.sum(), counts[counts > 0] / counts.sum()
     entropy, mismatch = -(present * np.log(present)).sum(), np.abs(counts / n - shares).sum() / 2
-    return np.array(
-        [np.log(n), np.log(len(present)), (counts == 1).sum() / n, entropy, mismatch, n / (n + n_unlabeled)]
-    )
-
-
-@kernel
-def _of_hits(hits: Array) -> Array:
-    return np.array([hits[-10:].mean(), hits[-30:].mean(), hits[len(hits) // 2 :].mean(), hits.mean()])
+    return np.array([np.log(n), np.log(len(present)), (counts == 1).sum() / n, entropy, mismatch])
 
 
 @kernel
@@ -160,7 +146,7 @@ class Summariser:
         self.nearest, self.nearest_label, self.other = np.full(n, np.inf), np.full(n, -1), np.full(n, np.inf)
         self.sums, self.within, self.counts = np.zeros((n_classes, n)), np.zeros(n_classes), np.zeros(n_classes)
 
-    def summary(self, labeled: Array, labels: Array, hits: Array | None, answers: Answers, rows: Array) -> Array:
+    def summary(self, labeled: Array, labels: Array, answers: Answers, rows: Array) -> Array:
         """The values of `NAMES` for the unlabeled ``rows``; NaN for what is not known."""
         for i in range(int(self.counts.sum()), len(labeled)):
             row, label = labeled[i], labels[i]
@@ -173,9 +159,7 @@ class Summariser:
         if len(labeled):
             known = answers.predictions[: self.geometry.size].copy()
             known[labeled] = labels
-            values[14:20] = _of_labels(self.counts, shares, self.geometry.size - len(labeled))
+            values[14:19] = _of_labels(self.counts, shares)
             state = self.nearest, self.nearest_label, self.other, self.sums, self.within, self.counts
-            values[24:] = _of_geometry(rows, known, *self.geometry.graph, *state)
-        if hits is not None and len(hits):
-            values[20:24] = _of_hits(hits)
+            values[19:] = _of_geometry(rows, known, *self.geometry.graph, *state)
         return values

@@ -1,6 +1,6 @@
 """The user's columns as numbers for the built-in learners, and back into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ class Encoding:
     names: list[str]
     kinds: list[str]  # "number", "time" or "category"
     levels: list[list[str]]
-    gaps: list[bool]
+    gaps: list[bool] = field(compare=False)
     base_classes: Array | None  # set if the base's answer is a feature
 
     @classmethod
@@ -34,7 +34,7 @@ class Encoding:
         columns = [column.infer_objects() for _, column in _frame(X).items()]
         kinds = [_kind(column) for column in columns]
         levels = [
-            _words(column).value_counts().sort_index().nlargest(_MAX_LEVELS).index.tolist()
+            _words(column).value_counts().sort_index().nlargest(_MAX_LEVELS).index.sort_values().tolist()
             if kind == "category"
             else []
             for column, kind in zip(columns, kinds, strict=True)

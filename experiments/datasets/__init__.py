@@ -10,7 +10,11 @@ from ._types import Data, Folder, Pools, Stream
 
 __all__ = [
     "Data",
-    "Folder", "Pools", "drifting_gaussians", "gaussians", "split",
+    "Folder",
+    "Pools",
+    "drifting_gaussians",
+    "gaussians",
+    "split",
     "Stream",
     "appearing",
     "breast_cancer",

@@ -27,7 +27,12 @@ def gaussians(data: None, seed: int, means: list[list[float]], rows: int, share:
 
 
 def drifting_gaussians(
-    data: None, seed: int, base: dict[str, Array], drifts: dict[str, dict[str, Array]], intensities: list[int], max_rows: int | None
+    data: None,
+    seed: int,
+    base: dict[str, Array],
+    drifts: dict[str, dict[str, Array]],
+    intensities: list[int],
+    max_rows: int | None,
 ) -> Pools:
     """S is ``base``. At intensity i, an S′ has moved i/6 of the way to one of the ``drifts`` (§5.2)."""
     shrink = min(1, (max_rows or np.inf) / sum(base["counts"]))

@@ -10,7 +10,6 @@ from .._common import Array, Config, seed_of
 from ..datasets import Data, Pools
 from ._learners import build, learner
 
-_OF_FITTING_ONLY = ("halves",)
 _FAR_OFF = 0.1
 _GOALS = (0.8, 0.9, 0.95, 0.98)  # as shares of the accuracy that the runs on S end with
 
@@ -32,11 +31,12 @@ def labeling_runs(
     shared = {"query": query if isinstance(query, str) else build(query), **design}
     model = learner(classifier, None)
     on_train = [m for m in measure if m != "reference" and not m.startswith("cv:")]
-    on_test = [m for m in measure if m not in _OF_FITTING_ONLY]
-    runs = {"S": simulate(model, *drawn.train, measure=on_train, random_state=seed_of(seed, name, repetition), **shared)}
+    runs = {
+        "S": simulate(model, *drawn.train, measure=on_train, random_state=seed_of(seed, name, repetition), **shared)
+    }
     for pool, (X, y) in drawn.tests.items():
         state = seed_of(seed, name, repetition, pool)
-        runs[f"S'{pool}"] = simulate(model, X, y, measure=on_test, reference=drawn.train, random_state=state, **shared)
+        runs[f"S'{pool}"] = simulate(model, X, y, measure=measure, reference=drawn.train, random_state=state, **shared)
     arrays: Config = {}
     for pool, traces in runs.items():
         for field in ("n_labeled", "hits", "accuracy"):
@@ -119,7 +119,9 @@ def _scored(fitted: Config, traces: list[Trace], curves: bool, goals: Array) -> 
             score |= {"curve": _rounded(accuracy.mean(axis=0)), "error": _rounded(errors.mean(axis=0))}
             score["error_sd"] = _rounded(errors.std(axis=0))
         if goals is not None:
-            score["stopping"] = _stopping(np.array([[e.reaches(goal) for e in estimates] for goal in goals]), truth, goals, n_labeled)
+            score["stopping"] = _stopping(
+                np.array([[e.reaches(goal) for e in estimates] for goal in goals]), truth, goals, n_labeled
+            )
     if goals is not None:
         scores["stopping"] = _stopping(truth >= goals[:, None, None], truth, goals, n_labeled)
     return scores
@@ -130,4 +132,8 @@ def _stopping(reached: Array, truth: Array, goals: Array, n_labeled: Array) -> C
     stops = reached.any(axis=2)
     step = np.where(stops, reached.argmax(axis=2), len(n_labeled) - 1)
     short = truth[np.arange(len(truth)), step] < goals[:, None]
-    return {"early": _rounded((stops & short).mean()), "never": _rounded((~stops).mean()), "labels": _rounded(n_labeled[step].mean())}
+    return {
+        "early": _rounded((stops & short).mean()),
+        "never": _rounded((~stops).mean()),
+        "labels": _rounded(n_labeled[step].mean()),
+    }

@@ -1,0 +1,54 @@
+"""Kernel ridge regression with local error bars, in plain arrays."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ._typing import Array
+
+_RIDGE = 0.2
+_LINEAR = 0.3  # the weight of the linear kernel, which lets estimates follow a trend past the fitted range
+_LOCALITY = 0.25  # in mean deviations a feature
+_SMALLEST_SCALE = 0.02
+
+
+def _kernel(A: Array, B: Array) -> tuple[Array, Array]:
+    """An exponential plus a linear kernel, and the distances."""
+    products = A @ B.T / A.shape[1]
+    distances = np.sqrt(np.maximum((A**2).mean(axis=1)[:, None] + (B**2).mean(axis=1) - 2 * products, 0))
+    return np.exp(-distances) + _LINEAR * products, distances
+
+
+@dataclass
+class Regression:
+    columns: Array
+    centre: Array
+    scale: Array
+    points: Array
+    mean: float
+    dual: Array
+    residuals: Array  # of each point, when its whole run is left out
+    reach: float  # the furthest that a point is from the other runs
+
+    @classmethod
+    def fit(cls, X: Array, y: Array, runs: Array, columns: Array, weights: Array) -> Self:
+        X = X[:, columns]
+        centre, scale = X.mean(axis=0), (X.std(axis=0) + _SMALLEST_SCALE) / weights
+        points = (X - centre) / scale
+        kernel, distances = _kernel(points, points)
+        inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(y)))
+        dual, residuals = inverse @ (y - y.mean()), np.empty(len(y))
+        for run in np.unique(runs):
+            own = runs == run
+            residuals[own] = np.linalg.solve(inverse[np.ix_(own, own)], dual[own])
+        reach = np.where(runs[:, None] == runs, np.inf, distances).min(axis=1).max()
+        return cls(columns, centre, scale, points, float(y.mean()), dual, residuals, float(reach))
+
+    def predict(self, X: Array) -> tuple[Array, Array, Array, Array]:
+        """Estimates, their variances, the weight of each fitted point, and the distance to the nearest."""
+        kernel, distances = _kernel((X[:, self.columns] - self.centre) / self.scale, self.points)
+        nearest = distances.min(axis=1)
+        weights = np.exp((nearest[:, None] - distances) / _LOCALITY)
+        weights /= weights.sum(axis=1, keepdims=True)
+        return kernel @ self.dual + self.mean, weights @ self.residuals**2, weights, nearest
