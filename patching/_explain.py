@@ -1,11 +1,13 @@
 """Error regions as a table of rules."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ._encoding import Encoding
-from ._regions import Regions, RuleRegions, from_estimator, shallow_tree
-from ._rules import in_words
+from ._regions import Regions, RuleRegions, shallow_tree
+from ._rules import Rule, branches, in_words, tightened
 from ._store import Batch
 from ._typing import Array, Rows
 
@@ -44,7 +46,18 @@ def _imitated(numbers: Rows, inside: Array, encoding: Encoding) -> tuple[str, fl
     """Rules, and the share of rows on which they agree with the region."""
     if inside.all():
         return "every row", 1.0
-    tree = from_estimator(shallow_tree(8), numbers, inside, None, 0)
-    if not isinstance(tree, RuleRegions) or not tree.rules:
-        return "scattered rows that no short rule describes", float(np.mean(~inside))
+    model = shallow_tree(8).set_params(random_state=0, min_impurity_decrease=0.01 * inside.mean()).fit(numbers, inside)
+    tree = RuleRegions(_merged(model.tree_) if inside.any() else [])
+    if not tree.rules:
+        return "scattered rows that no short rule describes" if inside.any() else "no row", float(np.mean(~inside))
     return _any_of(tree, encoding), float(np.mean((tree.assign(numbers) >= 0) == inside))
+
+
+def _merged(tree: Any, node: int = 0) -> list[Rule]:
+    """The rules for the leaves that say yes. Two sides that both say yes become one."""
+    if tree.children_left[node] < 0:
+        return [[]] if tree.value[node, 0].argmax() else []
+    sides = [(condition, _merged(tree, child)) for condition, child in branches(tree, node)]
+    if all(rules == [[]] for _, rules in sides):
+        return [[]]
+    return [tightened([condition, *rule]) for condition, rules in sides for rule in rules]

@@ -69,11 +69,12 @@ class Patcher(AroundBase):
             raise ValueError(f"base_prediction holds {unknown[:1].tolist()[0]!r}, which is not in classes_.")
         return self._probabilities(X, answers, one_hot(answers, self.classes_))
 
-    def explain(self, X: Rows = None, y: Any = None, base_prediction: Any = None) -> pd.DataFrame:
+    def explain(self, X: Rows = None, y: Any = None, base_prediction: Any = None, patched: Any = None) -> pd.DataFrame:
         """List the error regions, a row each.
 
         ``support``, ``errors_before`` and ``errors_after`` count rows of X. Without X they count the stored rows,
-        which the patches have learned, so ``errors_after`` is then optimistic. A region that is no rule is
+        which the patches have learned, so ``errors_after`` is then optimistic. For rows that were learned since,
+        pass as ``patched`` the answers that were given at the time. A region that is no rule is
         described by a shallow tree, and ``fidelity`` is the share of rows on which the two agree.
         """
         check_is_fitted(self)
@@ -83,6 +84,7 @@ class Patcher(AroundBase):
             X = any_rows(self, X, reset=False)
             rows = Batch(X, class_labels(y, X), self._base_answers(X, base_prediction))
         after, assigned = self._corrected(rows.X, rows.answers)
+        after = after if patched is None else class_labels(patched, rows.X, "patched")
         return region_table(getattr(self, "regions_", None), self.encoding_, rows, assigned, after)
 
     def _learn(self, batch: Batch, classes: Array, seed: int) -> None:

@@ -56,7 +56,11 @@ def leaves(tree: Any, node: int = 0, path: Sequence[Condition] = ()) -> Iterator
     if tree.children_left[node] < 0:
         yield tightened(list(path)), tree.value[node, 0]
         return
+    for condition, child in branches(tree, node):
+        yield from leaves(tree, child, [*path, condition])
+
+
+def branches(tree: Any, node: int) -> Iterator[tuple[Condition, int]]:
     for above, child in enumerate((tree.children_left[node], tree.children_right[node])):
         missing = bool(tree.missing_go_to_left[node]) != bool(above)
-        condition = Condition(int(tree.feature[node]), bool(above), float(tree.threshold[node]), missing)
-        yield from leaves(tree, child, [*path, condition])
+        yield Condition(int(tree.feature[node]), bool(above), float(tree.threshold[node]), missing), child

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 from ._typing import Array, Estimator, Rows
 
 
-def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool) -> Any:
-    """X as a float32 array or CSR matrix."""
+def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool, allow_bytes: bool = False) -> Any:
+    """X as a float32 array or CSR matrix; with ``allow_bytes``, a uint8 array stays one."""
     owner = type(estimator).__name__
     if isinstance(X, pd.DataFrame):
         for name, dtype in X.dtypes.items():
@@ -22,6 +22,8 @@ def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool)
     if plain and not hasattr(estimator, "feature_names_in_") and (reset or X.shape[1] == estimator.n_features_in_):
         # scikit-learn's checks take longer than a small forest does.
         estimator.n_features_in_ = X.shape[1]
+        if allow_bytes and X.dtype == np.uint8:
+            return X
         with np.errstate(over="ignore"):
             X = X.astype(np.float32, copy=False)
     else:

@@ -19,6 +19,7 @@ from ._grow import WIDTH, Sample, Settings, Trees, grow, scratch
 from ._random import bootstrap, build_alias
 from ._route import BLOCK, are_bytes, transpose, vote, vote_small
 
+_NODE_TYPES = (np.int32, np.float32, np.uint32, np.uint32, np.float32)
 _MAX_DENSE_CELLS = 2**29
 _CELLS_A_BATCH = 2**18  # rows are predicted in batches that stay in the cache
 
@@ -100,7 +101,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Rows, y: Any, sample_weight: Any = None) -> Self:
         """Grow the trees on X of shape (n_samples, n_features)."""
-        X = numeric_rows(self, X, reset=True, allow_nan=True)
+        X = numeric_rows(self, X, reset=True, allow_nan=True, allow_bytes=True)
         y = class_labels(y, X)
         weights = row_weights(sample_weight, len(y))
         if self.class_weight is not None:
@@ -151,6 +152,23 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
+    def _check_trees(self) -> None:
+        """For trees from a file: the kernels check no index."""
+        trees = Trees(*self._trees)
+        split, nodes, child = trees.feature >= 0, np.arange(len(trees.feature)), trees.child.astype(np.int64)
+        tree_end = np.append(trees.roots[1:], len(nodes))[np.searchsorted(trees.roots, nodes, side="right") - 1]
+        if not (
+            tuple(array.dtype for array in trees) == (np.uint32, *_NODE_TYPES)
+            and trees.roots[0] == 0
+            and (np.diff(np.append(trees.roots.astype(np.int64), len(nodes))) > 0).all()
+            and trees.threshold.shape == child.shape == nodes.shape
+            and trees.leaf_class.shape == trees.leaf_share.shape
+            and ((nodes < child) & (child + 1 < tree_end) & (trees.feature < self.n_features_in_))[split].all()
+            and (child - trees.feature <= len(trees.leaf_class))[~split].all()
+            and trees.leaf_class.max() < len(self.classes_)
+        ):
+            raise ValueError("The trees are inconsistent.")
+
     def _n_threads(self) -> int:
         return 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
 
@@ -180,7 +198,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         trees = Trees(*self._trees)
         votes = np.zeros((len(X), len(self.classes_)))
         counts, left_out = np.empty(len(order), np.float32), np.ones(len(X), bool)
-        X = np.ascontiguousarray(X)
+        X = np.ascontiguousarray(X, np.float32)
         for tree in range(len(seeds)):
             bootstrap(seeds[tree : tree + 1].copy(), n_draws, sample.keep, sample.alias, counts)
             left_out[order] = counts == 0
@@ -210,9 +228,11 @@ def _map(function: Callable[[Any], Any], items: Sequence[Any], threads: int | No
 
 
 def _sample(X: Array, labels: Array, weights: Array | None, order: Array) -> Sample:
-    columns = np.empty((X.shape[1], len(order)), np.float32)
+    columns = np.empty((X.shape[1], len(order)), X.dtype)
     transpose(np.ascontiguousarray(X), order, columns)
-    if columns.size > 2**19 and are_bytes(columns):  # pixels and counts: a quarter of the cache
+    if (
+        columns.dtype != np.uint8 and columns.size > 2**19 and are_bytes(columns)
+    ):  # pixels and counts: a quarter of the cache
         columns = columns.astype(np.uint8)
     keep, alias = np.empty(0), np.empty(0, np.uint32)
     scaled = np.ones(len(order), np.float32)
@@ -227,10 +247,9 @@ def _grow_all(sample: Sample, seeds: Array, settings: Settings, n_classes: int) 
     n_features, n_rows = sample.columns.shape
     work = scratch(n_rows, n_features, n_classes)
     room = min(2 * n_rows * len(seeds), max(4 * n_rows, 2**20))
-    kinds = (np.int32, np.float32, np.uint32, np.uint32, np.float32)
     parts = []
     while len(seeds):
-        trees = Trees(np.empty(len(seeds), np.uint32), *(np.empty(room, kind) for kind in kinds))
+        trees = Trees(np.empty(len(seeds), np.uint32), *(np.empty(room, kind) for kind in _NODE_TYPES))
         done, nodes, entries = grow(sample, seeds, settings, work, trees)
         sizes = (done, nodes, nodes, nodes, entries, entries)
         parts.append(Trees(*(array[:size].copy() for array, size in zip(trees, sizes, strict=True))))

@@ -1,0 +1,5 @@
+label: Adaptive
+start: base
+cost: 0.4
+model:
+  _target_: patching.AdaptivePatchingClassifier

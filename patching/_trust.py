@@ -1,0 +1,80 @@
+"""How far to trust each opinion, and when to forget: both learned from rows that were scored before they were learned."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ._experts import softmax
+from ._typing import Array
+
+_PRIOR_ROWS = 3.0
+_SURE = 1.5  # deviations by which the pooled opinion must have beaten the base
+_CHANGED = 4.0  # deviations between two error rates
+_MAX_CELLS = 20_000
+
+
+@dataclass
+class Evidence:
+    """Recent rows: each expert's log probabilities, of shape (experts, classes, rows), the label and base's answer."""
+
+    opinions: Array
+    labels: Array
+    answers: Array
+
+    def then(self, newer: Self) -> Self:
+        """Both, cut to the latest rows."""
+        n = max(_MAX_CELLS // max(newer.opinions.shape[1], 4), 500)
+        parts = zip(vars(self).values(), vars(newer).values(), strict=True)
+        return type(self)(*(np.concatenate(pair, axis=-1)[..., -n:].copy() for pair in parts))
+
+    def _recency(self) -> Array:
+        return np.arange(1, len(self.labels) + 1) / len(self.labels)  # the experts were worse on the older rows
+
+    def weights(self) -> Array:
+        """The exponents under which the product of the opinions is most likely, by Newton's method."""
+        opinions, recency = self.opinions, self._recency()
+        prior = np.full(len(opinions), 1.5 / len(opinions))
+        of_truth = opinions[:, self.labels, np.arange(len(recency))]
+
+        def loss(weights: Array) -> tuple[float, Array]:
+            chances = softmax(np.tensordot(weights, opinions, 1))
+            misses = -np.log(chances[self.labels, np.arange(len(recency))] + 1e-300)
+            return recency @ misses + _PRIOR_ROWS / 2 * ((weights - prior) ** 2).sum(), chances
+
+        weights, (value, chances) = prior, loss(prior)
+        for _ in range(8):
+            expected = (opinions * chances).sum(axis=1)
+            slope = (expected - of_truth) @ recency + _PRIOR_ROWS * (weights - prior)
+            flat = opinions.reshape(len(opinions), -1)
+            curvature = (flat * (chances * recency).ravel()) @ flat.T - (expected * recency) @ expected.T
+            step = np.linalg.solve(curvature + _PRIOR_ROWS * np.eye(len(prior)), slope)
+            while (trial := loss(weights - step))[0] > value and abs(step).max() > 1e-3:
+                step /= 2
+            weights, (value, chances) = weights - step, trial
+            if abs(step).max() < 0.02:
+                break
+        return np.asarray(weights)
+
+    def beats_base(self, weights: Array) -> bool:
+        """A sign test on the rows where the pooled opinion and the base differ."""
+        pooled = np.tensordot(weights, self.opinions, 1).argmax(axis=0)
+        gains = ((pooled == self.labels).astype(float) - (self.answers == self.labels)) * self._recency()
+        return bool(gains.sum() > _SURE * np.sqrt(gains @ gains))
+
+
+def latest_change(tallies: Array) -> int:
+    """The first batch after a change, or 0. A row of ``tallies`` is a batch's rows, base errors and forest errors.
+
+    The base never changes, so any shift of its error is one of the data. The forest's counts only if it rises.
+    """
+    if len(tallies) < 2:
+        return 0
+    before = np.cumsum(tallies, axis=0)[:-1]
+    after = tallies.sum(axis=0) - before
+    rate = (tallies.sum(axis=0)[1:] + 1) / (tallies[:, 0].sum() + 2)
+    rise = after[:, 1:] / after[:, :1] - before[:, 1:] / before[:, :1]
+    rise -= np.sign(rise) * np.minimum(abs(rise), 0.5 / after[:, :1] + 0.5 / before[:, :1])  # Yates's correction
+    deviations = rise / np.sqrt(rate * (1 - rate) * (1 / after[:, :1] + 1 / before[:, :1]))
+    strength = np.maximum(abs(deviations[:, 0]), deviations[:, 1])
+    return int(strength.argmax()) + 1 if strength.max() > _CHANGED else 0
