@@ -56,9 +56,8 @@ class Estimate:
     reliable: Any = None
 
     def reaches(self, goal: float) -> Any:
-        """Whether labeling may stop: by the lower bound if there is one, and never on an unreliable estimate."""
-        reached = (self.accuracy if self.low is None else self.low) >= goal
-        return reached if self.reliable is None else reached & self.reliable
+        """Whether labeling may stop: by the lower bound, if there is one."""
+        return (self.accuracy if self.low is None else self.low) >= goal
 
 
 class AccuracyEstimator(BaseEstimator):
@@ -90,6 +89,11 @@ class AccuracyEstimator(BaseEstimator):
     def needs(self) -> tuple[str, ...]:
         """The measures that `simulate` has to record for this estimator."""
         return ()
+
+    @property
+    def uses_s(self) -> bool:
+        """Whether it has any use for a labeled pool S."""
+        return self._learns or "reference" in self.needs
 
     def fit(self, X: Rows, y: Any) -> Self:
         """Learn from a labeled pool S of shape (n_samples, n_features), if this estimator learns at all."""

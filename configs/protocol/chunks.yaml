@@ -15,6 +15,7 @@ run:
   delay: ${settings.label_delay}
   windows: ${settings.recorded_windows}
 about:
+  mirrors: ${oc.select:experiment.mirrors,null}  # the table whose cells a side experiment repeats
   table: ${oc.select:experiment.table,null}
   phases: ${scenario.phases}  # in chunks: from the first change, and before the end
   accuracy_window: ${settings.accuracy_window}

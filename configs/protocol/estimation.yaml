@@ -23,5 +23,6 @@ run:
   estimators: ${estimators}
   details: ${oc.select:experiment.details,[]}
 about:
+  mirrors: ${oc.select:experiment.mirrors,null}  # the table whose cells a side experiment repeats
   table: ${oc.select:experiment.table,null}
   dataset_name: ${dataset.name}

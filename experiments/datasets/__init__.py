@@ -2,25 +2,26 @@
 
 from ._bundled import breast_cancer, digits
 from ._features import feature_file
+from ._files import electricity, table_file
 from ._mnist import mnist
 from ._newsgroups import newsgroup_stream, newsgroups
 from ._pools import drifting_gaussians, gaussians, split
-from ._streams import appearing, flipped, hyperplane, in_order, relabeled, sea
+from ._streams import appearing, flipped, hyperplane, in_order, relabeled, sea, steady, waves
 from ._types import Data, Folder, Pools, Stream
 
 __all__ = [
     "Data",
     "Folder",
     "Pools",
-    "drifting_gaussians",
-    "gaussians",
-    "split",
     "Stream",
     "appearing",
     "breast_cancer",
     "digits",
+    "drifting_gaussians",
+    "electricity",
     "feature_file",
     "flipped",
+    "gaussians",
     "hyperplane",
     "in_order",
     "mnist",
@@ -28,4 +29,8 @@ __all__ = [
     "newsgroups",
     "relabeled",
     "sea",
+    "split",
+    "steady",
+    "table_file",
+    "waves",
 ]

@@ -3,5 +3,16 @@
 from ._chunks import interleaved_chunks
 from ._estimation import estimation_errors, labeling_runs
 from ._learners import MoaLearner, SklearnForest
+from ._regions import regions_in_the_plane
+from ._teaching import resources, teaching
 
-__all__ = ["MoaLearner", "SklearnForest", "estimation_errors", "interleaved_chunks", "labeling_runs"]
+__all__ = [
+    "MoaLearner",
+    "SklearnForest",
+    "estimation_errors",
+    "interleaved_chunks",
+    "labeling_runs",
+    "regions_in_the_plane",
+    "resources",
+    "teaching",
+]

@@ -77,6 +77,8 @@ def estimation_errors(packed: bytes, repetition: int, *, seed: int, estimators: 
     }
     goals = np.array(_GOALS) * _truth(train)[:, -1].mean() if "stopping" in details else None
     record: Config = {"n_runs": len(train), "at_hand": {label: model.at_hand for label, model in fitted.items()}}
+    n_rows = int(train[0].readings["size"][0] + train[0].n_labeled[0]) if "size" in train[0].readings else None
+    record["labels_on_s"] = {label: n_rows if model.uses_s else 0 for label, model in fitted.items()}
     record["pools"] = {pool: _scored(fitted, traces, "curves" in details, goals) for pool, traces in tests.items()}
     if "training" in details:
         record["training"] = _scored(fitted, train, False, None)["estimators"]

@@ -95,20 +95,20 @@ class Planner:
             self._add_cells(merged(context | chosen, chosen["variant"].get("set", {})), axes)
 
     def _add_cells(self, context: Config, axes: list[str]) -> None:
-        dataset = context["dataset"]
-        if (builder := context["protocol"]["builder"]) not in dataset:
+        dataset, builder = context.get("dataset", {}), context["protocol"].get("builder")
+        if builder and builder not in dataset:
             raise UserError(
                 f"Data set {dataset['name']} has no `{builder}`, which {context['experiment']['name']} needs."
             )
         config = OmegaConf.create(context)
         protocol: Any = OmegaConf.to_container(config.protocol, resolve=True, throw_on_missing=True)
-        about = {"experiment": context["experiment"]["name"], **protocol["about"]}
+        about = {"experiment": context["experiment"]["name"], "protocol": protocol["name"], **protocol["about"]}
         about |= {group: str(config[group].label) for group in axes}
         about |= {"profile": config.profile.name, "profile_note": config.profile.note}
         if protocol.get("traces"):
             needs = (need for e in protocol["run"]["estimators"].values() for need in _needs(e["model"]))
             protocol["traces"]["measure"] = sorted({*protocol["traces"]["measure"], *needs})
-        name = "/".join(context[group]["name"] for group in axes if context[group]["name"] != "default")
+        name = "/".join(about[group] for group in axes if context[group]["label"] != "default")
         cost = 1.0
         for group in axes:
             cost *= context[group]["cost"]

@@ -1,0 +1,1 @@
+parts: [tables, figures, variants, beyond]

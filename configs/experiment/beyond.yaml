@@ -1,0 +1,14 @@
+parts:
+  - beyond_cgem_2
+  - beyond_cgem_3
+  - beyond_cgem_4
+  - beyond_cgem_6
+  - beyond_patching_2
+  - beyond_patching_3
+  - beyond_patching_4
+  - beyond_electricity
+  - beyond_no_harm
+  - beyond_late_labels
+  - beyond_ablation
+  - beyond_peers
+  - beyond_peers_long

@@ -1,0 +1,12 @@
+# On development streams.
+protocol: chunks
+repetitions: 1
+scenario: [patching, stream]
+dataset: [mnist_merge, newsgroups_rec_talk, sea_linear, waves]
+method:
+  - adaptive
+  - {from: adaptive, label: Adaptive without forgetting, model: {without: [forgetting]}}
+  - {from: adaptive, label: Adaptive without meaning, model: {without: [meaning]}}
+  - {from: adaptive, label: Adaptive without answer as feature, model: {without: [answer as feature]}}
+  - {from: adaptive, label: Adaptive without linear, model: {without: [linear]}}
+  - {from: adaptive, label: Adaptive without caution, model: {without: [caution]}}

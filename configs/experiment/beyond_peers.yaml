@@ -1,0 +1,6 @@
+# The streams that these learners finish in about a minute each.
+protocol: chunks
+repetitions: 1
+scenario: [patching]
+dataset: [mnist_appear, mnist_merge, mnist_flip, mnist_switch, newsgroups_rec_sci, newsgroups_rec_talk]
+method: [adaptive, arf, srp]

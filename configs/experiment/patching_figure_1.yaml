@@ -1,0 +1,3 @@
+protocol: plane
+scenario: [stream]
+method: [patching_rules]

@@ -1,0 +1,4 @@
+defaults: [variants_cgem_4, _self_]
+
+mirrors: 6
+query: [uncertainty]

@@ -1,0 +1,6 @@
+label: ARF
+cost: 3
+requires: {module: capymoa, extra: peers}
+model:
+  _target_: cgem_patching.protocols.MoaLearner
+  command: moa.classifiers.meta.AdaptiveRandomForest -s 30
