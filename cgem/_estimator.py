@@ -144,6 +144,7 @@ class AccuracyEstimator(BaseEstimator):
         tags.target_tags.required = True
         tags.input_tags.sparse = inner.sparse or not self._learns
         tags.input_tags.allow_nan = inner.allow_nan or not self._learns
+        tags.input_tags.string = inner.string or not self._learns
         return tags
 
     def _classifier(self) -> Classifier:

@@ -28,7 +28,7 @@ _SKETCHED = 64
 def numeric_part(X: Rows) -> Array:
     """The numeric columns, with gaps filled by the column's mean; at most 1,024 of a sparse matrix."""
     if sparse.issparse(X):
-        X = X[:, np.sort(np.argsort(-X.getnnz(axis=0), kind="stable")[:1024])].toarray()
+        X = X[:, np.sort(np.argsort(-np.bincount(X.indices, minlength=X.shape[1]), kind="stable")[:1024])].toarray()
     elif isinstance(X, pd.DataFrame) or X.dtype.kind not in "fiub":
         X = pd.DataFrame(X).infer_objects().select_dtypes(["number", "bool"]).to_numpy(float, na_value=np.nan)
     X = np.asarray(X, float) if X.shape[1] else np.zeros((len(X), 1))

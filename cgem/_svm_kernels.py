@@ -114,8 +114,6 @@ def _platt(scores: Array, positive: Array, a: float, b: float) -> tuple[float, f
     """Platt's sigmoid on his smoothed targets, by Newton's method from (a, b)."""
     n_positive = positive.sum()
     targets = np.where(positive, (n_positive + 1) / (n_positive + 2), 1 / (len(scores) - n_positive + 2))
-    if np.ptp(scores) < _TOLERANCE:  # the machine found no direction
-        return 0.0, np.log(targets.mean() / (1 - targets.mean()))
     loss, da, db, daa, dab, dbb = _loss(scores, targets, a, b)
     for _ in range(100):
         if max(abs(da), abs(db)) < 1e-4:
@@ -153,7 +151,12 @@ def train(squared: Array, labels: Array, C: float, coef: Array, sigmoids: Array)
             for t in range(n):
                 slope[t] += own[j] * squared[j, t] / 2
         bias = _optimise(squared, own, slope, np.minimum(C * signs, 0), np.maximum(C * signs, 0))
-        a, b = _platt(signs - slope + bias, positive, sigmoids[label, 0], sigmoids[label, 1])
+        scores = signs - slope + bias
+        # Where the best machine has no direction, the sigmoid must not blow up what the tolerance left of one.
+        if np.ptp(scores) < 10 * _TOLERANCE * min(1.0, C * squared[0, :n].mean()):
+            scores[:] = 0
+            sigmoids[label, :] = 0
+        a, b = _platt(scores, positive, sigmoids[label, 0], sigmoids[label, 1])
         sigmoids[label, 0], sigmoids[label, 1] = a, b
         weights[label], offsets[label] = -a * own / 2, a * bias + b
     return weights, offsets

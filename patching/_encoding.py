@@ -115,7 +115,10 @@ def _kind(column: Any) -> str:
 
 
 def _words(column: Any) -> Any:
-    codes, values = pd.factorize(column)
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:  # cells such as lists
+        codes, values = pd.factorize(column.astype(str))
     # A column of whole-number codes turns into floats as soon as one is missing.
     words = [str(int(v)) if isinstance(v, float) and v.is_integer() else str(v) for v in values]
     return pd.Series(np.array([*words, _MISSING], object)[codes], dtype=object)

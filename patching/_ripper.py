@@ -146,7 +146,9 @@ def ripper(X: Rows, target: Array, weights: Array, seed: int) -> list[Rule]:
     """Rules for the rows where ``target`` is true, on up to 128 quantile thresholds a feature."""
     features = np.arange(X.shape[1])
     if sparse.issparse(X):
-        features = np.sort(np.argsort(-X.getnnz(axis=0), kind="stable")[:_MAX_SPARSE_FEATURES])
+        features = np.sort(
+            np.argsort(-np.bincount(X.indices, minlength=X.shape[1]), kind="stable")[:_MAX_SPARSE_FEATURES]
+        )
         X = X[:, features].toarray()
     codes, edges = np.empty(X.shape, np.uint8), []
     for i, column in enumerate(np.ascontiguousarray(X.T, np.float32)):

@@ -87,7 +87,9 @@ def fitted(estimator: Estimator, X: Rows, y: Array, weights: Array | None, *entr
             model.fit(take(X, rows), y[rows])
     except (ValueError, TypeError) as error:
         if suspects := _unusual_columns(X):
-            raise ValueError(f"{type(model).__name__} could not learn from X, in which {suspects}: {error}") from error
+            raise (TypeError if isinstance(error, TypeError) else ValueError)(
+                f"{type(model).__name__} could not learn from X, in which {suspects}: {error}"
+            ) from error
         raise
     return model
 

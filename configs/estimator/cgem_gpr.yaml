@@ -4,3 +4,4 @@ model:
   n_bins: ${settings.bins}
   regressor:
     _target_: sklearn.gaussian_process.GaussianProcessRegressor
+    optimizer: null  # a fixed kernel, scikit-learn's default when the paper was written

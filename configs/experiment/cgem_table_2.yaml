@@ -6,5 +6,5 @@ dataset: [four_gaussians_r4, four_gaussians_r3, four_gaussians_r2, four_gaussian
 classifier: [glvq, knn, rfc, svm]
 query: [random]
 estimator: [cv, itt, cgem, curve, holdout]
-measure: ["configram:${settings.bins}", "cv:${settings.folds}", confidence, reference, summary, sketch, size]
+measure: ["configram:10", "configram:${settings.bins}", "configram:50", "cv:${settings.folds}", confidence, reference, summary, sketch, size]
 details: [configrams]

@@ -1,2 +1,2 @@
-# Do the verdicts hold under other settings? Always with the quick profile.
+# Do the verdicts hold under other settings?
 parts: [variants_cgem_2, variants_cgem_4, variants_cgem_6, variants_patching_2, variants_patching_3, variants_patching_4]

@@ -4,8 +4,6 @@ defaults: [cgem_table_2, _self_]
 table: null
 mirrors: 2
 open: false
-profile: quick
-measure: ["configram:10", "configram:20", "configram:50", "cv:${settings.folds}"]
 details: []
 estimator:
   - cv

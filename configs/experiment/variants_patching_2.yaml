@@ -1,3 +1,4 @@
+# Always with the quick profile.
 defaults: [patching_table_2, _self_]
 
 table: null

@@ -1,3 +1,4 @@
+# Always with the quick profile.
 defaults: [patching_table_3, _self_]
 
 table: null

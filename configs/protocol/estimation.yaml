@@ -26,3 +26,4 @@ about:
   mirrors: ${oc.select:experiment.mirrors,null}  # the table whose cells a side experiment repeats
   table: ${oc.select:experiment.table,null}
   dataset_name: ${dataset.name}
+  pools: ${dataset.pools}  # for drawing the generated data

@@ -15,5 +15,4 @@ run:
     n_runs: ${dataset.design.n_runs}
     batch_size: ${settings.batch_size}
   estimators: ${estimators}
-about:
-  timing: true  # no two runs give the same record
+about: {}

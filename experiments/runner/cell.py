@@ -3,10 +3,12 @@
 import json
 import time
 import traceback
+import warnings
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from .._common import Config, UserError, digest
@@ -80,7 +82,7 @@ def compute(task: Task) -> Outcome:
         try:
             data = load(cell.source, task.folder, cell.checksum)
             started = time.process_time()
-            with threadpool_limits(1):
+            with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 if cell.traces and traces is None:
                     traces = outcome.traces = _call(cell.traces, data, cell.repetition)
                 traced = time.process_time()

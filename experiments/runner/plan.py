@@ -35,6 +35,7 @@ class Entry:
 class Plan:
     entries: list[Entry] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # what, and how to get it
+    absent: dict[str, str] = field(default_factory=dict)  # data that is not here, with records or without
     broken: dict[str, str] = field(default_factory=dict)
 
 
@@ -128,6 +129,7 @@ class Planner:
         ]
         if not isinstance(found, str):
             cells = self._stored(cells)
+            self.plan.absent[about["dataset"]] = str(found)
             if not isinstance(found, Unavailable):
                 self.plan.broken[about["dataset"]] = str(found)
             elif len(cells) < protocol["repetitions"]:

@@ -96,5 +96,6 @@ def notes_of(groups: list[Group]) -> str:
 def captions_of(groups: list[Group]) -> list[str]:
     """The same as sentences, for below a table or figure."""
     notes = [f"{group['dataset']}: {group.note}." for group in groups if group.note]
-    notes += [f"Variant: {group['variant']}." for group in groups if group["variant"] != "default"]
+    if len(variants := {group["variant"] for group in groups}) == 1 and variants != {"default"}:
+        notes.append(f"Variant: {variants.pop()}.")
     return list(dict.fromkeys(notes + [group["profile_note"] for group in groups if group["profile_note"]]))

@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from rich import box, table, text
+
+from .._common import write_text
 
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -49,6 +52,10 @@ class Table:
         header, *rows = ([markdown_text(cell) for cell in row] for row in (self.header, *self.rows))
         body = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
         return "\n\n".join([f"{'#' * level} {markdown_text(self.title)}", body, *map(markdown_text, self.notes)]) + "\n"
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / f"{self.name}.md", self.markdown())
+        write_text(folder / f"{self.name}.tex", self.latex())
 
     def latex(self) -> str:
         header, *rows = (" & ".join(map(_latex_text, row)) + r" \\" for row in (self.header, *self.rows))

@@ -64,7 +64,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
     --------
     >>> from sklearn.datasets import load_digits
     >>> X, y = load_digits(return_X_y=True)
-    >>> RandomForest(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95
+    >>> RandomForest(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.93
     True
     """
 

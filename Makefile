@@ -1,0 +1,64 @@
+# Each target sets up what it needs.
+PYTHON ?= python3
+PROFILE ?= quick
+BIN := .venv/bin
+on = $(filter-out 0 false no,$(1))
+# Quoted twice: once for the shell, and once for Hydra.
+path = $(if $(2),"$(1)='$(2)'")
+OVERRIDES = profile=$(PROFILE) $(call path,data,$(DATA)) $(call path,out,$(OUT)) \
+	offline=$(if $(call on,$(OFFLINE)),true,false) $(if $(call on,$(FRESH)),fresh=true) $(ARGS)
+
+.PHONY: help install test lint reproduce figures verify bench data lock
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+	@echo 'Options: PROFILE=quick|paper DATA=folder OUT=folder OFFLINE=1 FRESH=1 ARGS="further overrides"'
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[xgboost]'
+	@touch $@
+
+.venv/installed-test: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[xgboost,cluster,test]'
+	@touch $@
+
+install: .venv/installed ## Make .venv, with the locked versions
+
+test: .venv/installed-test ## Run the tests
+	$(BIN)/python -m pytest -q $(ARGS)
+
+lint: .venv/installed-test ## Run ruff and mypy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+reproduce: .venv/installed ## Rebuild the tables, figures and report
+	$(BIN)/cgem-patching reproduce $(OVERRIDES)
+
+figures: .venv/installed ## Draw the figures from stored records
+	$(BIN)/cgem-patching figures $(OVERRIDES)
+
+verify: PROFILE = paper
+verify: .venv/installed ## Compute a sample of the committed cells again, and compare
+	$(BIN)/cgem-patching verify $(OVERRIDES)
+
+data: .venv/installed ## Download what can be, and turn DATA/images/* into feature files
+	$(BIN)/cgem-patching data $(OVERRIDES)
+
+# The peers ask for other versions than the locked ones, so they get an environment of their own.
+.venv-bench/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet --editable '.[peers]'
+	-.venv-bench/bin/python -m pip install --quiet scikit-learn-intelex
+	@touch $@
+
+bench: .venv-bench/installed ## Time the compiled learners beside their peers
+	OFFLINE=$(if $(call on,$(OFFLINE)),1,0) .venv-bench/bin/python scripts/bench.py $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+lock: | $(BIN)/python ## Bring requirements.lock in line with pyproject.toml
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra xgboost --extra cluster --extra test pyproject.toml --output-file requirements.lock

@@ -1,0 +1,65 @@
+"""One measurement, in a process of its own so that its peak memory is its own."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from .._common import Array, Config
+from ..protocols._learners import learner
+
+
+@dataclass
+class Timing:
+    seconds: float  # of CPU
+    accuracy: float  # in percent
+    megabytes: float  # the process's peak, with the libraries and the data
+    count: int  # of seeds, or of a stream's rows
+
+
+def apart(function: Callable[..., Any], *args: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(function, *args).result()
+
+
+def _peak() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def time_forest(
+    config: Config, X: Array, y: Array, weights: Array, n: int, chunk: int, seeds: int, budget: float
+) -> Timing:
+    """The median time to fit and to predict a chunk, and the mean accuracy, over the seeds that fit in the budget."""
+    seconds: list[float] = []
+    scores = []
+    with threadpool_limits(1):
+        for rows in (n, 40):  # loads the compiled code of both ways of voting
+            learner(config | {"n_estimators": 1}, 0).fit(
+                X[:rows], y[:rows], weights if weights is None else weights[:rows]
+            ).predict(X[:chunk])
+        while len(scores) < seeds and sum(seconds) < budget:
+            model, started = learner(config, len(scores)), time.process_time()
+            model.fit(X[:n], y[:n], weights).predict(X[n : n + chunk])
+            seconds.append(time.process_time() - started)
+            scores.append(100 * model.score(X[n:], y[n:]))
+    return Timing(float(np.median(seconds)), float(np.mean(scores)), _peak(), len(scores))
+
+
+def time_stream(config: Config, X: Array, y: Array, chunk: int, budget: float) -> Timing:
+    """Score and learn chunk by chunk, until the stream or the budget ends."""
+    with threadpool_limits(1):
+        learner(config, 0).partial_fit(X[:20], y[:20], np.unique(y)).predict(X[:20])
+        model, hits, done, started = learner(config, 0), [], 0, time.process_time()
+        while done < len(y) and time.process_time() - started < budget:
+            rows = slice(done, done + chunk)
+            hits += list(model.predict(X[rows]) == y[rows]) if done else []
+            model.partial_fit(X[rows], y[rows], None if done else np.unique(y))
+            done += len(y[rows])
+    return Timing(time.process_time() - started, 100 * float(np.mean(hits)) if hits else np.nan, _peak(), done)

@@ -1,0 +1,71 @@
+"""One look for all figures: a method keeps its colour and dashes, from Okabe and Ito's palette for colour-blind readers."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from .._common import seed_of
+
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#F0E442",
+)
+CLASSES = (BLUE, ORANGE, GREEN, PURPLE)
+MARKERS = ("o", "^", "s", "D")
+_LOOKS = {
+    **dict.fromkeys(("CGEM", "Patching"), (BLUE, "-")),
+    **dict.fromkeys(("CGEM+", "Adaptive"), (RED, "-")),
+    **dict.fromkeys(("CV", "AUE"), (ORANGE, "--")),
+    **dict.fromkeys(("ITT", "AWE"), (GREEN, "-.")),
+    **dict.fromkeys(("Curve", "OzaBoost"), (PURPLE, (0, (3, 1, 1, 1, 1, 1)))),
+    **dict.fromkeys(("Holdout", "Retrain"), (SKY, (0, (5, 1)))),
+    **dict.fromkeys(("Truth", "Baseline"), ("black", ":")),
+}
+
+
+def look(method: str) -> dict[str, Any]:
+    """The arguments of ``plot`` for a method. Any other method is a grey of its own."""
+    color, dashes = _LOOKS.get(method, (str(0.3 + seed_of(method) % 4 / 10), "-"))
+    return {"color": color, "linestyle": dashes, "label": literal(method), "linewidth": 1.5}
+
+
+def colour(method: str) -> Any:
+    return look(method)["color"]
+
+
+def literal(text: str) -> str:
+    return text.replace("$", r"\$")
+
+
+def panels(
+    n: int, columns: int = 3, size: tuple[float, float] | None = None, **shared: Any
+) -> tuple[Figure, list[Any]]:
+    columns = min(n, columns)
+    rows, (width, height) = -(-n // columns), size or ((4.2, 3.2) if n > 1 else (7, 4))
+    figure = Figure((max(width * columns, 6), height * rows + 0.6), layout="constrained")
+    grid = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
+    for axes in grid:
+        axes.spines[["top", "right"]].set_visible(False)
+    for axes in grid[n:]:
+        axes.remove()
+    return figure, grid[:n]
+
+
+def finished(figure: Figure, title: str, notes: Sequence[str] = (), legend: bool = True) -> Figure:
+    """Add the title, one legend for all panels, and the notes on stand-ins."""
+    figure.suptitle(title, fontweight="bold")
+    entries = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if legend and entries:
+        figure.legend(entries.values(), entries, loc="outside right center", frameon=False, handlelength=3)
+    if notes:
+        figure.supxlabel(textwrap.fill(literal(" ".join(notes)), int(15 * figure.get_figwidth())), fontsize=8)
+    return figure
