@@ -46,6 +46,12 @@ verify: .venv/installed ## Compute a sample of the committed cells again, and co
 	$(BIN)/cgem-patching verify $(OVERRIDES)
 
 data: .venv/installed ## Download what can be, and turn DATA/images/* into feature files
+	@folder="$(or $(DATA),$(CGEM_PATCHING_DATA),$$($(BIN)/python -c 'import pooch; print(pooch.os_cache("cgem-patching"))'))"; \
+	for set in caltech101:vision voc2012:vision outdoor:vision celeba:faces; do \
+		if [ -d "$$folder/images/$${set%:*}" ]; then \
+			$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable ".[$${set#*:}]" || exit; \
+		fi; \
+	done
 	$(BIN)/cgem-patching data $(OVERRIDES)
 
 # The peers ask for other versions than the locked ones, so they get an environment of their own.

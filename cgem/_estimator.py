@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._confidence import answers_of, check_gives_confidences
+from ._confidence import Answers, answers_of, check_gives_confidences
 from ._inputs import as_labels, as_rows, generator, stack, take
 from ._knn import KNN
 from ._measures import AFTERWARDS, EACH_STEP, Setting, State, parsed
@@ -102,7 +102,8 @@ class AccuracyEstimator(BaseEstimator):
         X = validate_data(self, as_rows(X), skip_check_array=True)
         if 0 in X.shape:
             raise ValueError(
-                f"Found {X.shape[0]} sample(s) and {X.shape[-1]} feature(s) (shape={X.shape}) while a minimum of 1 is required."
+                f"Found {X.shape[0]} sample(s) and {X.shape[-1]} feature(s) (shape={X.shape}) "
+                "while a minimum of 1 is required."
             )
         y = as_labels(y, X)
         if "reference" in self.needs:
@@ -166,7 +167,8 @@ class AccuracyEstimator(BaseEstimator):
         size, reference_y = X.shape[0], np.empty(0)
         if "reference" in self.needs:
             X, reference_y = stack(X, self.reference_[0]), self.reference_[1]
-        answers = answers_of(classifier, X)
+        asked = any(parsed(measure)[0] in EACH_STEP for measure in self.needs)
+        answers = answers_of(classifier, X) if asked else Answers(np.empty(0), np.empty(0), None)
         classes = np.unique(np.concatenate([part for part in (answers.predictions, y, reference_y) if len(part)]))
         setting = Setting(self._classifier(), Pool(X, size), classes, np.searchsorted(classes, reference_y))
         return State(

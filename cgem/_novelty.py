@@ -9,7 +9,7 @@ _HARMLESS_SHIFT = 0.05  # between two distribution functions, or two hit rates
 
 
 def shifted(first: Array, second: Array, n_first: int, n_second: int) -> bool:
-    """Whether any column of two quantile sketches differs by more than chance (Kuiper's test, which also sees spread)."""
+    """Whether any column of two quantile sketches differs beyond chance, by Kuiper's test, which sees spread too."""
     if first.shape != second.shape:
         return False  # other features altogether: only the summaries can be compared
     first, second = first.astype(np.float32), second.astype(np.float32)

@@ -28,6 +28,11 @@ add:
   estimator: []
   method: []
 
+# For `make data`, as the flags of featurize.
+images:
+  backbone: null  # the paper's
+  weights: null
+
 verify:
   cells: 12
   max_seconds: 20  # cells that took longer are not drawn

@@ -1,4 +1,4 @@
-"""How far to trust each opinion, and when to forget: both learned from rows that were scored before they were learned."""
+"""How far to trust each opinion, and when to forget: both from rows that were scored before they were learned."""
 
 from dataclasses import dataclass
 from typing import Self

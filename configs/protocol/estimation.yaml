@@ -20,7 +20,7 @@ run:
   _target_: cgem_patching.protocols.estimation_errors
   versions: [1]
   seed: ${seed}
-  estimators: ${estimators}
+  estimators: null  # the experiment's, by label
   details: ${oc.select:experiment.details,[]}
 about:
   mirrors: ${oc.select:experiment.mirrors,null}  # the table whose cells a side experiment repeats

@@ -14,5 +14,5 @@ run:
     n_batches: ${dataset.design.n_batches}
     n_runs: ${dataset.design.n_runs}
     batch_size: ${settings.batch_size}
-  estimators: ${estimators}
+  estimators: null  # the experiment's, by label
 about: {}

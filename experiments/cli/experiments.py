@@ -1,5 +1,6 @@
 """`reproduce`, `run`, `figures`, `verify` and `data`."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -10,18 +11,15 @@ from rich.console import Console
 
 from .._common import UserError, digest, write_text
 from ..figures.registry import FIGURES, draw
+from ..images.featurize import from_folder
 from ..report import page
-from ..runner.app import Job, launch
+from ..runner.app import Failed, Job, launch
 from ..runner.execute import Run
 from ..runner.manifest import write_manifest
 from ..runner.verify import verify
 from ..tables import cgem, patching
 from ..tables.results import Results
 from ..tables.table import Table, spreadsheet_safe
-
-
-class Failed(Exception):
-    """Some cells failed; they have been named already."""
 
 
 def command(name: str, arguments: Sequence[str], **options: Any) -> int:
@@ -109,9 +107,19 @@ def _verify(job: Job) -> None:
 
 
 def _data(job: Job) -> None:
-    present = sorted({entry.about["dataset"] for entry in job.plan.entries if entry.cell.source} - set(job.plan.absent))
-    print(f"Data folder: {job.folder.path}\nReady: {', '.join(present)}")
-    _list("Missing", job.plan.absent)
+    """Planning has downloaded what it can. Image sets under ``images/`` become feature files."""
+    absent, options = dict(job.plan.absent), job.config["images"]
+    for label, source in job.plan.sources.items():
+        if "extractor" in source and (folder := job.folder.path / "images" / source["name"]).is_dir():
+            faces = source["extractor"] == "dlib"
+            backbone = source["extractor"] if faces or not options["backbone"] else options["backbone"]
+            weights = None if faces else options["weights"]
+            extractor = "untrained" if weights == "none" else re.sub(r".*/|[.].*", "", backbone)
+            if not (out := job.folder.path / "features" / f"{source['name']}_{extractor}.npz").exists():
+                from_folder(folder, out, backbone, weights)
+                absent.pop(label, None)
+    print(f"Data folder: {job.folder.path}\nReady: {', '.join(sorted(set(job.plan.sources) - set(absent)))}")
+    _list("Missing", absent)
     _name_failures(job.plan.broken)
 
 

@@ -13,7 +13,7 @@ EXPERIMENT_COMMANDS = {
     "run": "run one experiment and print its table; -m sweeps over several",
     "figures": "draw the figures from stored records",
     "verify": "compute some stored cells again, and fail if they differ",
-    "data": "download the data sets, and list what is missing",
+    "data": "download data sets, turn the data folder's images into features, and list what is missing",
 }
 _OVERRIDES = (
     "Hydra overrides, such as profile=paper, data=FOLDER, out=FOLDER, offline=true, fresh=true, backend=dask or "

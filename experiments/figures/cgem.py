@@ -51,7 +51,7 @@ def figure_4(results: Results) -> Figure | None:
 
 def _scatter(axes: Any, X: Any, y: Any, title: str) -> None:
     for label in np.unique(y):
-        style = {"s": 5, "color": CLASSES[label], "marker": MARKERS[label], "alpha": 0.6, "linewidths": 0}
+        style = {"s": 8, "color": CLASSES[label], "marker": MARKERS[label], "alpha": 0.6, "linewidths": 0}
         axes.scatter(*X[y == label].T, label=f"Class {label + 1}", rasterized=True, **style)
     axes.set(title=title, aspect="equal", xlabel="x₁", ylabel="x₂")
 
@@ -71,9 +71,10 @@ def figure_6(results: Results) -> Figure | None:
         return None
     pools = build(groups[0]["pools"], None, 0)
     shown = {"S": pools.train} | {k.replace("_", " "): pool for k, pool in pools.tests.items() if k[-1] in "36"}
-    figure, grid = panels(len(shown), 4, (3, 2.4), sharex=True, sharey=True)
+    figure, grid = panels(len(shown), 5, (2.6, 1.8), sharex=True, sharey=True)
     for axes, (name, pool) in zip(grid, shown.items(), strict=True):
         _scatter(axes, *pool, name)
+        axes.tick_params(labelbottom=True)
     return finished(figure, "CGEM Figure 6. S, and each drift at intensities 3 and 6")
 
 

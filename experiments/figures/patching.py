@@ -67,12 +67,15 @@ def along_streams(streams: dict[tuple[str, str], dict[str, Group]], title: str, 
     if not streams:
         return None
     figure, grid = panels(len(streams), 2 if len(streams) == 4 else columns)
-    for axes, ((_, dataset), methods) in zip(grid, streams.items(), strict=True):
+    for axes, ((scenario, dataset), methods) in zip(grid, streams.items(), strict=True):
         for method, group in methods.items():
             curves = curves_of(group)
             axes.plot(_rows(group, curves), curves.curve, **look(method))
         axes.axvline(_rows(group, curves)[0] - curves.rows[0], color="0.8", linewidth=1, zorder=0, label="First change")
         axes.set(title=literal(dataset), xlabel="Row", ylabel="Accuracy (%)")
+        if scenario != "patching":  # a learner that starts empty would squeeze the rest of the picture
+            lowest = min(line.get_ydata()[len(line.get_ydata()) // 8 :].min() for line in axes.lines[:-1])
+            axes.set_ylim(lowest - (100 - lowest) / 10, 100.5)
         axes.locator_params(axis="x", nbins=5)
     return finished(figure, title, captions_of([group for methods in streams.values() for group in methods.values()]))
 

@@ -1,4 +1,4 @@
-"""One look for all figures: a method keeps its colour and dashes, from Okabe and Ito's palette for colour-blind readers."""
+"""One look for all figures: a method keeps its dashes, and its colour from Okabe and Ito's colour-blind palette."""
 
 import textwrap
 from collections.abc import Sequence
@@ -65,7 +65,9 @@ def finished(figure: Figure, title: str, notes: Sequence[str] = (), legend: bool
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if legend and entries:
-        figure.legend(entries.values(), entries, loc="outside right center", frameon=False, handlelength=3)
+        figure.legend(
+            entries.values(), entries, loc="outside right center", frameon=False, handlelength=3, markerscale=1.5
+        )
     if notes:
         figure.supxlabel(textwrap.fill(literal(" ".join(notes)), int(15 * figure.get_figwidth())), fontsize=8)
     return figure

@@ -25,11 +25,16 @@ _PART = 256
 def command(args: Namespace) -> None:
     if args.out.suffix != ".npz":
         raise UserError("--out must name a .npz file.")
-    items = find_items(args.folder)
-    require(args.backbone)
-    identity = [args.backbone, args.weights, _stamp(Path(args.weights or ""))]
-    backbone = cache(lambda: load_backbone(args.backbone, args.weights, args.device))
-    featurize(items, args.out, backbone, identity, args.batch_size)
+    from_folder(args.folder, args.out, args.backbone, args.weights, args.device, args.batch_size)
+
+
+def from_folder(
+    folder: Path, out: Path, name: str, weights: str | None, device: str | None = None, batch_size: int = 32
+) -> None:
+    items = find_items(folder)
+    require(name)
+    backbone = cache(lambda: load_backbone(name, weights, device))
+    featurize(items, out, backbone, [name, weights, _stamp(Path(weights or ""))], batch_size)
 
 
 def _stamp(path: Path) -> list[int] | None:
@@ -57,9 +62,9 @@ def featurize(items: list[Item], out: Path, backbone: Callable[[], Backbone], id
     X, y, ids = map(np.concatenate, zip(*parts, strict=True))
     write_features(out, X, y, ids)
     shutil.rmtree(folder)
-    print(
-        f"Wrote {len(X):,} rows of {X.shape[1]:,} features in {len(set(y))} classes to {out}; {reused:,} were done before."
-    )
+    print(f"Wrote {len(X):,} rows of {X.shape[1]:,} features in {len(set(y))} classes to {out}.")
+    if reused:
+        print(f"An earlier run had done {reused:,} of them.")
     if left_out := sorted({item.id for item in items} - set(ids)):
         print(f"Left out, as unreadable or without a face ({len(left_out):,}): {', '.join(left_out)}")
 

@@ -78,7 +78,8 @@ def targets(results: Results) -> Iterator[list[str]]:
             aee[PLUS] < aee[best],
         )
         coverage, worst = plus["coverage"].mean(), plus.groupby("label")["coverage"].mean()
-        reached = f"{_percent(coverage)}; at least {_percent(worst.min())} ({worst.idxmin()}); width {plus['width'].mean():.3f}"
+        reached = f"{_percent(coverage)}; at least {_percent(worst.min())} ({worst.idxmin()}); "
+        reached += f"width {plus['width'].mean():.3f}"
         yield row(
             "CGEM+: 90 % interval covers 85–95 %, and 75 % on each data set",
             str(part),
@@ -147,7 +148,7 @@ def tables(results: Results) -> Iterator[Table]:
             if name in early.index
         ]
         header = ["Stops by", *(f"{part}: {what}" for part in PARTS for what in ("too early", "never", "labels"))]
-        about = "The goals are 80, 90, 95 and 98 % of the accuracy that the runs on S end with. CGEM+ stops by its lower bound."
+        about = "The goals are 80, 90, 95 and 98 % of the final accuracy on S. CGEM+ stops by its lower bound."
         yield Table("beyond_stopping", "Stopping at a desired accuracy", header, rows, [about, *notes])
 
     rows = [

@@ -4,19 +4,20 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pooch
-from omegaconf import OmegaConf
 
 from .._common import Config, Unavailable, UserError
 from ..datasets import Folder
 from ..protocols._learners import build
 from .catalog import Catalog, merged, with_defaults
 from .cell import Cell
+from .interpolation import resolved
 from .store import Store
 
 GROUPS = ("variant", "scenario", "dataset", "classifier", "query", "method", "estimator")
@@ -36,6 +37,7 @@ class Plan:
     entries: list[Entry] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # what, and how to get it
     absent: dict[str, str] = field(default_factory=dict)  # data that is not here, with records or without
+    sources: dict[str, Config] = field(default_factory=dict)  # by data set
     broken: dict[str, str] = field(default_factory=dict)
 
 
@@ -83,37 +85,42 @@ class Planner:
 
     def _add(self, experiment: Config, alone: bool) -> None:
         protocol = self.catalog.get("protocol", experiment["protocol"])
-        context = {key: self.root[key] for key in ("seed", "settings", "profile", "forest")}
-        context |= {"experiment": experiment, "protocol": protocol}
+        shared = {key: self.root[key] for key in ("seed", "settings", "profile", "forest")}
+        shared |= {"experiment": {k: v for k, v in experiment.items() if k not in GROUPS}, "protocol": protocol}
         if experiment.get("profile"):
-            context["profile"] = self.catalog.get("profile", experiment["profile"])
-        if "estimator" in experiment:
-            options = filter(self._installed, self._options(experiment, "estimator", alone))
-            context["estimators"] = {o["label"]: {"model": o["model"], "version": o["version"]} for o in options}
-        axes = ["variant", *protocol["axes"]]
-        for options in product(*(self._options(experiment, group, alone) for group in axes)):
-            chosen = dict(zip(axes, options, strict=True))
-            self._add_cells(merged(context | chosen, chosen["variant"].get("set", {})), axes)
+            shared["profile"] = self.catalog.get("profile", experiment["profile"])
+        for variant in self._options(experiment, "variant", alone):
+            context = merged(shared | {"variant": variant}, variant.get("set", {}))
+            if "estimator" in experiment:
+                options = filter(self._installed, self._options(experiment, "estimator", alone))
+                estimators = {o["label"]: {"model": o["model"], "version": o["version"]} for o in options}
+                context["estimators"] = resolved(context | {"estimators": estimators}, "estimators")
+            for chosen in product(*(self._options(experiment, group, alone) for group in protocol["axes"])):
+                self._add_cells(context | dict(zip(protocol["axes"], chosen, strict=True)))
 
-    def _add_cells(self, context: Config, axes: list[str]) -> None:
+    def _add_cells(self, context: Config) -> None:
         dataset, builder = context.get("dataset", {}), context["protocol"].get("builder")
+        experiment, axes = context["experiment"]["name"], ["variant", *context["protocol"]["axes"]]
         if builder and builder not in dataset:
-            raise UserError(
-                f"Data set {dataset['name']} has no `{builder}`, which {context['experiment']['name']} needs."
-            )
-        config = OmegaConf.create(context)
-        protocol: Any = OmegaConf.to_container(config.protocol, resolve=True, throw_on_missing=True)
-        about = {"experiment": context["experiment"]["name"], "protocol": protocol["name"], **protocol["about"]}
-        about |= {group: str(config[group].label) for group in axes}
-        about |= {"profile": config.profile.name, "profile_note": config.profile.note}
+            raise UserError(f"Data set {dataset['name']} has no `{builder}`, which {experiment} needs.")
+        plain = {key: value for key, value in context.items() if key != "estimators"}
+        labels = {group: f"${{{group}.label}}" for group in axes}
+        protocol = resolved(plain | {"protocol": context["protocol"] | {"labels": labels}}, "protocol")
+        about = {"experiment": experiment, "protocol": protocol["name"], **protocol["about"]}
+        about |= {group: str(label) for group, label in protocol["labels"].items()}
+        about |= {"profile": context["profile"]["name"], "profile_note": context["profile"]["note"]}
+        if "estimators" in context:
+            protocol["run"]["estimators"] = context["estimators"]
         if protocol.get("traces"):
-            needs = (need for e in protocol["run"]["estimators"].values() for need in _needs(e["model"]))
+            needs = (need for e in context["estimators"].values() for need in _needs(json.dumps(e["model"])))
             protocol["traces"]["measure"] = sorted({*protocol["traces"]["measure"], *needs})
         name = "/".join(about[group] for group in axes if context[group]["label"] != "default")
         cost = 1.0
         for group in axes:
             cost *= context[group]["cost"]
         found = self._checksum(protocol["source"])
+        if protocol["source"]:
+            self.plan.sources[about["dataset"]] = protocol["source"]
         computable = isinstance(found, str) and all(self._installed(context[group]) for group in axes)
         cells = [
             Cell(
@@ -135,7 +142,7 @@ class Planner:
             elif len(cells) < protocol["repetitions"]:
                 self.plan.skipped[about["dataset"]] = str(found)
                 if not cells and dataset.get("fallback"):
-                    self._add_cells(context | {"dataset": self.catalog.get("dataset", dataset["fallback"])}, axes)
+                    self._add_cells(context | {"dataset": self.catalog.get("dataset", dataset["fallback"])})
         self.plan.entries += [Entry(cell, about, computable) for cell in cells]
 
     def _stored(self, cells: list[Cell]) -> list[Cell]:
@@ -163,6 +170,7 @@ class Planner:
         return True
 
 
-def _needs(estimator: Config) -> tuple[str, ...]:
-    """The measurements that an estimator reads; its regressor has no say in that, and may not be installed."""
-    return tuple(build({key: value for key, value in estimator.items() if key != "regressor"}).needs)
+@cache
+def _needs(estimator: str) -> tuple[str, ...]:
+    """The measures that an estimator, given as JSON, reads."""
+    return tuple(build(json.loads(estimator)).needs)

@@ -38,9 +38,9 @@ def verify(job: Job) -> dict[str, str]:
     kinds: dict[Any, dict[str, Any]] = defaultdict(dict)
     for entry in sorted(job.plan.entries, key=lambda entry: seed_of(settings["seed"], entry.cell.key)):
         cell = entry.cell
-        if entry.computable and cell.key in records and cost[cell.task_key] <= settings["max_seconds"]:
-            if any(True for _ in _scores(records[cell.key]["result"])):
-                kinds[entry.about.get("method") or entry.about.get("classifier")][cell.key] = cell
+        cheap = entry.computable and cell.key in records and cost[cell.task_key] <= settings["max_seconds"]
+        if cheap and list(_scores(records[cell.key]["result"])):
+            kinds[entry.about.get("method") or entry.about.get("classifier")][cell.key] = cell
     in_turn = chain.from_iterable(zip_longest(*(cells.values() for cells in kinds.values())))
     if not (sample := [cell for cell in in_turn if cell][: settings["cells"]]):
         raise UserError(f"{job.store.out} has no records that can be computed again here.")

@@ -35,7 +35,8 @@ def fit(args: Namespace) -> None:
     rows = np.random.default_rng(args.seed).permutation(np.flatnonzero(y != ""))
     if len(rows) < MIN_ROWS or len(labels.known) < 2:
         raise UserError(
-            f"{args.file} has {len(rows)} labeled rows in {len(labels.known)} classes; {MIN_ROWS} rows and 2 classes are needed."
+            f"{args.file} has {len(rows)} labeled rows in {len(labels.known)} classes; "
+            f"{MIN_ROWS} rows and 2 classes are needed."
         )
     if len(labels.known) > len(rows) / 2:
         raise UserError(

@@ -85,7 +85,7 @@ def _pieces(
             if len(row) != width:
                 if "".join(texts[width:]).strip():
                     raise UserError(
-                        f"{path}, {place()}: {len(row)} cells under {width} headers; quote cells that hold the separator."
+                        f"{path}, {place()}: {len(row)} cells under {width} headers; quote any with the separator."
                     )
                 if len(row) < width - 1:  # an editor may drop the last separator, but no more
                     raise UserError(

@@ -19,9 +19,13 @@ _SPELLINGS = {
     for mark, point, group in ((".", r"\.", ","), (",", ",", r"\."))
 }
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"(?i)(\w+, )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?\.?[- ]{_MONTH}[- ]\d+|{_MONTH} \d\d?,? \d+)([ T,].*)?"
+_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?",
+    rf"\d\d?\.?[- ]{_MONTH}[- ]\d+",
+    rf"{_MONTH} \d\d?,? \d+",
 )
+_DATE = re.compile(rf"(?i)(\w+, )?({'|'.join(_DAYS)})([ T,].*)?")
 
 
 def is_typed_number(column: Any) -> bool:
@@ -153,7 +157,8 @@ class Labels:
         twin = next((known for known in self.known if known.casefold() == label.casefold()), None)
         if twin and self.case is None:
             raise UserError(
-                f"Is {label!r} in column {name!r} the class {twin!r}? Say so with --label-case fold, or deny it with --label-case keep."
+                f"Is {label!r} in column {name!r} the class {twin!r}? "
+                "Say so with --label-case fold, or deny it with --label-case keep."
             )
         if twin and self.case == "fold":
             return twin

@@ -96,8 +96,11 @@ def _arff(file: Any, out: Path, sheet: Sheet, dialect: Dialect, added: pa.Schema
 
     attributes = sheet.attributes or [(name, "STRING") for name in sheet.names]
     attributes = attributes + [(new.name, ["False", "True"] if new.type == pa.bool_() else "STRING") for new in added]
+    described = {"relation": "patched", "attributes": attributes}
     with io.TextIOWrapper(file, "utf-8") as text:
-        arff.dump({"relation": sheet.path.stem, "attributes": attributes, "data": _rows(pieces)}, text)
+        text.write(header := arff.dumps(described).rstrip("\n") + "\n")
+        for piece in pieces:  # the library writes no stream, so each piece is written without its header
+            text.write(arff.dumps(described | {"data": list(_rows([piece]))}).removeprefix(header))
 
 
 _WRITERS = dict.fromkeys((".csv", ".tsv", ".txt", ""), _delimited) | {

@@ -1,0 +1,174 @@
+"""Files as users save them."""
+
+import gzip
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from cgem_patching._common import UserError
+from cgem_patching.datasets._features import write_features
+from cgem_patching.tools import sheet as limits
+from cgem_patching.tools.readers import open_sheet
+from cgem_patching.tools.schema import Choices, Schema
+from cgem_patching.tools.sheet import Dialect
+from cgem_patching.tools.values import Labels, Numbers, ranks
+
+CLEAN = "size,colour,label\n1.5,red,NA\n1200.25,blue,007\n,red,None\n"
+ROWS = [[1.5, "red", "NA"], [1200.25, "blue", "007"], [None, "red", "None"]]
+ARFF = "@relation 'a b'\n@attribute size numeric\n@ATTRIBUTE\tcolour {red,blue,}\n"
+ARFF += "@attribute label {NA,007,None}\n\n@data\n"
+
+
+def read(path, choices=Choices(), case=None, **dialect):  # noqa: B008
+    sheet = open_sheet(path, Dialect(**dialect), ["label"])
+    table = sheet.whole()
+    schema, notes = Schema.of(sheet, table, ["label"], choices)
+    frame = schema.frame(sheet, table, Numbers(path, sheet.decimal, sheet.separator)).rename(columns=str.casefold)
+    frame["label"] = Labels(case).read(table.column(sheet.position("label")), "label")
+    return frame.astype(object).where(frame.notna(), None), notes
+
+
+def rows(path, **options):
+    return read(path, **options)[0][["size", "colour", "label"]].to_numpy().tolist()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="file.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding) if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        CLEAN.replace("1200.25", '"$1,200.25"').replace("\n,", "\nN/A,"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "\n" + CLEAN.replace("\n", "\n\n,,\n"),
+        "Export of label,,\nlabel\n\n" + CLEAN,
+        CLEAN.replace("size,colour,label", " Size ,COLOUR,  Label"),
+        CLEAN.replace(",", ", ").replace("red", '"red"'),
+        CLEAN.replace("\n", ",\n"),
+        "label,colour,size\nNA,red,1.5\n007,blue,1200.25\nNone,RED\n",
+    ],
+)
+def test_spellings_of_one_table(saved, text):
+    assert rows(saved(text)) == ROWS
+
+
+def test_formats(saved, tmp_path):
+    frame = pd.DataFrame(ROWS, columns=["size", "colour", "label"])
+    frame.to_parquet(tmp_path / "f.parquet")
+    frame.to_excel(tmp_path / "f.xlsx", index=False, startrow=2, startcol=1)
+    with zipfile.ZipFile(tmp_path / "f.csv.zip", "w") as archive:
+        archive.writestr("f.csv", CLEAN)
+    saved(gzip.compress(CLEAN.replace(",", "\t").encode()), "f.TSV.gz")
+    saved(ARFF + "1.5,red,NA,\n% note\n1200.25,blue,007,\n?,red,None,\n", "moa.arff")
+    saved(ARFF + "{0 1.5}\n{0 1200.25,1 blue,2 007}\n{0 ?,2 None}\n", "sparse.arff")
+    assert {path.name: rows(path) for path in tmp_path.iterdir()} == {path.name: ROWS for path in tmp_path.iterdir()}
+
+
+def test_feature_files(tmp_path):
+    write_features(tmp_path / "f.npz", np.eye(30)[:, :2], ["a", "b"] * 15, [f"{i}.jpg" for i in range(30)])
+    sheet = open_sheet(tmp_path / "f.npz", Dialect(), ["y"])
+    assert Schema.of(sheet, sheet.whole(), ["y"], Choices())[0].features == {"x0": None, "x1": None}
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "settled"),
+    [
+        ("size;label\n1,200;a\n3,400;b\n", r"'1,200' is ambiguous.*--decimal", {"decimal": ","}),
+        ("size;label\n1.200;a\n3.400;b\n", r"'1.200' is ambiguous.*--decimal", {"decimal": "."}),
+        ("size,label\n1.2,yes\n3.4,Yes\n", "--label-case", {"case": "fold"}),
+        ("size,label\n1.2,é\n3.4,b\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
+        ("size,label\n1.2,a\n3.4,b\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+        ("size:label\n1.2:a\n3.4:b\n", "no column 'label'", {"separator": ":"}),
+    ],
+)
+def test_an_ambiguous_file_names_the_flag_that_settles_it(saved, text, message, settled):
+    with pytest.raises(UserError, match=message):
+        read(saved(text))
+    assert read(saved(text), **settled)[0]["size"].tolist() == [1.2, 3.4]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        ("", "f.csv", "empty"),
+        ("size,label\n", "f.csv", "no data rows"),
+        ("size,label\n1,a\n1,5,b\n", "f.csv", "line 3: 3 cells"),
+        ("size,x,label\n1,2,a\n1\n", "f.csv", "line 3: only 1"),
+        ('size,label\n1,"a\n2,b\n', "f.csv", "Cannot read"),
+        ("size,Size,label\n1,2,a\n", "f.csv", "two columns"),
+        ("size,label\n" + "1,a\n" * 9 + "1o,b\n", "f.csv", r"'size', data row 9 .*'1o'"),
+        ("size,label\n1.5,a\ninf,b\n", "f.csv", "infinite"),
+        *((CLEAN, name, "Cannot read") for name in ("f.csv.gz", "f.parquet", "f.xlsx", "f.arff", "f.csv.zip")),
+    ],
+)
+def test_bad_files(saved, text, name, message):
+    with pytest.raises(UserError, match=message):
+        read(saved(text, name))
+
+
+def test_two_sheets_that_fit(tmp_path):
+    book = openpyxl.Workbook()
+    for name in ("May", "June"):
+        page = book.create_sheet(name)
+        page.append(["size", "label"])
+        page.append([len(name), 1.0])
+    book.save(tmp_path / "f.xlsx")
+    with pytest.raises(UserError, match="--sheet"):
+        read(tmp_path / "f.xlsx")
+    assert read(tmp_path / "f.xlsx", sheet="June")[0].to_numpy().tolist() == [[4, "1"]]
+
+
+def test_labels(saved):
+    found = read(
+        saved("x,label\n" + "".join(f"1,{label}\n" for label in ["1", "1.0", " 1 ", "01", "1.5", "TRUE", "true", ""]))
+    )[0]
+    assert found["label"].tolist() == ["1", "1", "1", "01", "1.5", "True", "True", ""]
+
+
+def test_identifiers_and_dates_are_not_learned_from_silently(saved):
+    rng, n = np.random.default_rng(0), 40
+    columns = {"counter": np.arange(n), "order_id": rng.choice(10**6, n), "name": [f"n{i}" for i in range(n)]}
+    columns |= {"day": ["31.01.2024"] * n, "income": rng.choice(10**6, n), "valid": rng.random(n), "label": 1}
+    path = saved(pd.DataFrame(columns).to_csv(index=False))
+    frame, notes = read(path)
+    assert (list(frame), [note.split("'")[1] for note in notes]) == (
+        ["income", "valid", "label"],
+        ["counter", "day", "name", "order_id"],
+    )
+    assert list(read(path, Choices(ignore=["Valid"], keep=["counter"]))[0]) == ["counter", "income", "label"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["10", "9", "11"],
+        ["2024-02-01", "2024-01-31", "2024-02-02"],
+        ["01/02/2024", "31/01/2024", "02/02/2024"],
+        ["Feb 1, 2024", "Jan 31, 2024", "Feb 2, 2024"],
+    ],
+)
+def test_orders(cells):
+    assert ranks(pa.array(cells), "when", Numbers("f", None, ",")).argsort().tolist() == [1, 0, 2]
+    with pytest.raises(UserError, match="ambiguous"):
+        ranks(pa.array(["01/02/2024", "02/01/2024"]), "when", Numbers("f", None, ","))
+
+
+def test_limits(saved, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
+    with pytest.raises(UserError, match="limit of 2 rows"):
+        read(saved(CLEAN))

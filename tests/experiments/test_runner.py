@@ -1,0 +1,173 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from cgem_patching._common import UserError, replacing
+from cgem_patching.datasets import Folder
+from cgem_patching.runner import backends
+from cgem_patching.runner.cell import Cell, Task, compute, load
+from cgem_patching.runner.execute import outcomes
+from cgem_patching.tables.results import paper_values
+from threadpoolctl import threadpool_info
+
+SMALL = ["experiment=patching_table_4", "dataset=digits_switch", "profile.stream_repetitions=2", "profile.trees=5"]
+
+
+def results(run):
+    return {key: record["result"] for key, record in run.records.items()}
+
+
+def test_order_of_overrides_and_workers_change_nothing(job):
+    first = job(*SMALL).execute()
+    again = job(*SMALL[::-1]).execute()
+    fresh = job(*SMALL, "fresh=true", "backend.workers=2").execute()
+    assert [(run.computed, run.reused) for run in (first, again, fresh)] == [(12, 0), (0, 12), (12, 0)]
+    assert results(first) == results(again) == results(fresh)
+    assert results(job(*SMALL, "method=awe", "fresh=true").execute()).items() <= results(first).items()
+
+
+def test_the_key_holds_config_version_and_data(job, tmp_path):
+    def key(*overrides):
+        return job("experiment=patching_table_4", "method=awe", *overrides).plan.entries[0].cell.key
+
+    plain = key("dataset=sea_linear")
+    assert key("dataset=sea_linear", "method.label=Other", "settings.bins=7") == plain
+    assert plain not in {key("dataset=sea_linear", change) for change in ("+method.version=2", "settings.members=3")}
+    keys = set()
+    for last in "ab":
+        (tmp_path / "f.csv").write_text("x,y\n" + "1,a\n2,b\n" * 10 + f"3,{last}\n")
+        keys.add(key("dataset=file", f"dataset.path={tmp_path / 'f.csv'}", "dataset.target=y"))
+    assert len(keys) == 2
+
+
+def test_a_new_regressor_reruns_no_classifier(job):
+    cells = ["experiment=cgem_table_2", "dataset=four_gaussians_r2", "classifier=knn"]
+    job(*cells).execute()
+    (record,) = job(*cells, "estimator=cgem_ridge").execute().records.values()
+    assert (record["of_which_traces"] < 0.02, list(record["result"]["at_hand"])) == (True, ["CGEM (ridge)"])
+    assert len(list(job(*cells).store.out.glob("traces/*"))) == 1
+
+
+def test_a_failing_cell_is_named_and_not_cached(cli, tmp_path):
+    failed = cli("run", *SMALL, "backend.workers=1 settings.members=0", status=1)
+    assert "8 computed, 0 reused, 4 failed" in failed.out
+    assert "FAILED stream/Digitsswitch/AWE/1: ValueError: n_estimators" in failed.err
+    (record, *others) = (tmp_path / "results" / "quick" / "records").iterdir()
+    record.write_text(record.read_text()[:40])
+    assert (len(others), "5 computed, 7 reused" in cli("run", *SMALL, "backend.workers=1").out) == (7, True)
+    record.write_text('{"format": 2, "result": {}}')
+    assert "upgrade" in cli("run", *SMALL, status=2).err
+
+
+def test_a_killed_run_resumes_beside_another(job, tmp_path):
+    command = [sys.executable, "-m", "cgem_patching", "run", *SMALL, "backend.workers=1", "out=out"]
+    killed, other = (subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) for _ in range(2))
+    while killed.poll() is None and not list(tmp_path.glob("out/records/*.json")):
+        time.sleep(0.01)
+    killed.kill()
+    assert (killed.wait() != 1, other.wait()) == (True, 0)
+    assert results(resumed := job(*SMALL).execute()) == results(job(*SMALL, "fresh=true").execute())
+    assert resumed.computed == 0
+
+
+def test_dask_gives_the_same_numbers_when_a_worker_is_killed(job):
+    distributed = pytest.importorskip("distributed")
+    expected = results(job(*SMALL).execute())
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        address, pid = next(iter(client.run(os.getpid).items()))
+
+        def kill_when_busy():
+            while not client.processing()[address]:
+                time.sleep(0.01)
+            os.kill(pid, 9)
+
+        (killer := threading.Thread(target=kill_when_busy, daemon=True)).start()
+        run = job(*SMALL, "fresh=true", "backend=dask", f"backend.address={cluster.scheduler_address}").execute()
+        assert not killer.is_alive()
+    assert (results(run), run.computed) == (expected, 12)
+
+
+@pytest.mark.parametrize("launcher", ["basic", "submitit_local"])
+def test_multirun(cli, tmp_path, launcher):
+    if launcher != "basic":
+        pytest.importorskip("submitit")
+    sweep = "classifier=knn,glvq" if launcher == "basic" else "classifier=knn"
+    cli(f"run -m experiment=cgem_table_2 dataset=wdbc {sweep} hydra/launcher={launcher} backend.workers=1 out=here")
+    assert len(list(tmp_path.glob("here/runs/*/cgem_tables.csv"))) == sweep.count(",") + 1
+    assert (Path.cwd(), [path.name for path in tmp_path.iterdir()]) == (tmp_path, ["here"])
+
+
+def inner_threads(data, repetition):
+    return {"threads": sorted({pool["num_threads"] for pool in threadpool_info()})}
+
+
+def test_one_inner_thread_longest_first_and_data_loaded_once(tmp_path):
+    folder, source = Folder(tmp_path, True), {"_target_": "cgem_patching.datasets.digits"}
+    cells = [
+        Cell(str(i), None, {"_target_": f"{__name__}.inner_threads"}, None, i, "", cost)
+        for i, cost in enumerate([1, 9, 3])
+    ]
+    assert compute(Task(cells[:1], folder, None)).records[0][1]["result"] == {"threads": [1]}
+    backend = {"_target_": f"{backends.__name__}.local", "workers": 1}
+    assert [outcome.cost for outcome in outcomes(cells, folder, backend, None)] == [9, 3, 1]
+    assert load(source, folder) is load(dict(source), folder)
+    with pytest.raises(UserError, match="differs"):
+        load(source, folder, "another checksum")
+
+
+def test_verify_notices_a_changed_record(cli, tmp_path):
+    cells = [*SMALL, "method=awe backend.workers=1"]
+    cli("run", *cells)
+    assert "2 of 2 cells" in cli("verify", *cells).out
+    file = next(tmp_path.glob("results/quick/records/*"))
+    record = json.loads(file.read_text())
+    record["result"]["hits"][-1] -= 15
+    file.write_text(json.dumps(record))
+    assert "differs from its record" in cli("verify", *cells, status=1).err
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "dataset=nothing",
+        "no_such_key=1",
+        "experiment=cgem_table_2 dataset=sea_linear",
+        "experiment=cgem_table_4 dataset=file",
+        "experiment=cgem_table_4 dataset=celeba",
+    ],
+)
+def test_mistakes_get_one_line(cli, mistake):
+    assert mistake.split("=")[-1 if "key" not in mistake else 0] in cli("run", mistake, status=2).err.replace(
+        "path", "file"
+    )
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    (file := tmp_path / "file").write_text("good")
+    with pytest.raises(ZeroDivisionError), replacing(file) as temporary:
+        temporary.write_text(str(1 / 0))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["good"]
+
+
+def test_the_committed_records_rebuild_everything_without_the_data(cli, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "records").symlink_to(Path(__file__).parents[2] / "results" / "paper" / "records")
+    assert "Cells: 0 computed" in cli("reproduce profile=paper out=out").out
+    for paper, keys, value in (("cgem", 6, "value"), ("patching", 3, "final_accuracy")):
+        reference = paper_values(paper).iloc[:, :keys]
+        ours = pd.read_csv(tmp_path / "out" / f"{paper}_tables.csv", keep_default_na=False)
+        assert len(reference.merge(ours[ours[value] != ""])) == len(reference)
+    assert len(list(tmp_path.glob("out/tables/*_table_*.tex"))) == 10
+    assert len(list(tmp_path.glob("out/figures/*.pdf"))) == len(
+        list(Path(__file__).parents[2].glob("scripts/plot_*.py"))
+    )
+    assert (tmp_path / "out" / "summary.md").read_text() == (
+        Path(__file__).parents[2] / "results/paper/summary.md"
+    ).read_text()
