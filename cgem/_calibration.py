@@ -31,7 +31,7 @@ def from_reference(confidences: Array, reference: Array, right: Array) -> tuple[
     """The estimates in `NAMES`, from the pool's confidences and the reference rows' confidences and hits."""
     reference, confidences = reference.round(9), np.sort(confidences.round(9))  # so that equal votes tie
     order = reference.argsort()
-    ranked, n_wrong = reference[order], len(right) - np.count_nonzero(right)
+    ranked, n_wrong = reference[order], len(right) - int(np.count_nonzero(right))
     accuracy = 1 - n_wrong / len(right)
     difference = accuracy + confidences.sum() / len(confidences) - ranked.sum() / len(ranked)
     # The threshold leaves as many reference rows below it as are wrong; rows that tie with it count in part.

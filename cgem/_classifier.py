@@ -42,7 +42,8 @@ class Online(Confident):
 
     def fit(self, X: Rows, y: Any) -> Self:
         """Forget everything, then learn the rows in order."""
-        vars(self).pop("classes_", None)
+        if hasattr(self, "classes_"):
+            del self.classes_
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Rows, y: Any, classes: Any = None) -> Self:

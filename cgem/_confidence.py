@@ -47,7 +47,7 @@ def answers_of(classifier: Classifier, X: Rows) -> Answers:
     check_gives_confidences(classifier)
     probabilities = predictions = None
     if hasattr(classifier, "predict_proba"):
-        probabilities = np.require(classifier.predict_proba(X), float, "CW")
+        probabilities = np.require(classifier.predict_proba(X), float, ["C", "W"])
         columns, confidences = most_probable(probabilities)
         if getattr(classifier, "_predicts_most_probable", False):  # saves asking twice
             predictions = classifier.classes_[columns]

@@ -39,7 +39,7 @@ def _probabilities(squared: Array, labels: Array, n_classes: int) -> tuple[Array
 
 
 @kernel
-def _moves(squared: Array, same: Array, learning_rate: float, steepness: float) -> tuple[int, float, int, float]:
+def _moves(squared: Array, same: Array, learning_rate: float, steepness: float) -> tuple[Any, float, Any, float]:
     """The nearest prototype of a row's class and of another, each with the share of the way that it moves."""
     own, other = np.argmin(np.where(same, squared, np.inf)), np.argmin(np.where(same, np.inf, squared))
     near, far = math.sqrt(squared[own]), math.sqrt(squared[other])

@@ -98,4 +98,5 @@ class KnnSession:
 
     def answers(self) -> Answers:
         votes = self.neighbours.votes(self.n_classes)
-        return Answers(*most_probable(votes), votes)  # type: ignore[call-arg]
+        predictions, confidences = most_probable(votes)
+        return Answers(predictions, confidences, votes)

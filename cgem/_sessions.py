@@ -32,7 +32,7 @@ class Session(Protocol):
 def session(classifier: Classifier, pool: Pool, classes: Array, room: int, seed: int) -> Session:
     """A session for up to ``room`` labels."""
     if type(classifier) in _FAST and pool.is_numeric:
-        return _FAST[type(classifier)](classifier, pool, len(classes), room)  # type: ignore[no-any-return]
+        return _FAST[type(classifier)](classifier, pool, len(classes), room)
     return PlainSession(classifier, pool, classes, seed)
 
 

@@ -61,7 +61,8 @@ class SVM(Confident):
         if len(X) > _MAX_ROWS:
             raise ValueError(f"SVM takes up to {_MAX_ROWS:,} rows, not {len(X):,}; use scikit-learn's LinearSVC.")
         start = np.zeros((len(classes), len(X))), np.zeros((len(classes), 2))
-        self.coef_, self.intercept_ = _primal(*train(squared_distances(X, X), labels, _cost(self.C), *start), X)
+        weights, offsets = train(squared_distances(X, X), labels, _cost(self.C), *start)
+        self.coef_, self.intercept_ = _primal(weights, offsets, X)
         self.classes_ = classes
         return self
 
@@ -98,4 +99,5 @@ class SvmSession:
         else:
             log_odds = self.weights @ self.to_all[: self.n] + self.offsets[:, None]
         probabilities = _normalised(log_odds)
-        return Answers(*most_probable(probabilities), probabilities)  # type: ignore[call-arg]
+        predictions, confidences = most_probable(probabilities)
+        return Answers(predictions, confidences, probabilities)

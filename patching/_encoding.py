@@ -29,11 +29,13 @@ class Encoding:
     def of(cls, X: Rows, base_classes: Array | None = None) -> Self:
         if _is_numeric(X):
             d = X.shape[1]
-            gaps = np.isnan(X).any(axis=0).tolist() if type(X) is np.ndarray and X.dtype.kind == "f" else [False] * d
+            gaps: Any = (
+                np.isnan(X).any(axis=0).tolist() if type(X) is np.ndarray and X.dtype.kind == "f" else [False] * d
+            )
             return cls([f"x{i}" for i in range(d)], ["number"] * d, [[]] * d, gaps, base_classes)
         columns = [column.infer_objects() for _, column in _frame(X).items()]
         kinds = [_kind(column) for column in columns]
-        levels = [
+        levels: list[list[str]] = [
             _words(column).value_counts().sort_index().nlargest(_MAX_LEVELS).index.sort_values().tolist()
             if kind == "category"
             else []

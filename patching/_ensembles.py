@@ -103,6 +103,6 @@ class AUE(_ChunkEnsemble):
         self._keep_best([newcomer, *members], [1 / (guessing + error + _TINY) for error in (0, *errors)])
         for member in self.estimators_[1:]:
             if isinstance(member, BatchLearner):
-                member.partial_fit(X, y)  # type: ignore[attr-defined]
+                member.partial_fit(X, y)
             elif hasattr(member, "partial_fit") and len(rows := np.flatnonzero(np.isin(y, member.classes_))):
                 member.partial_fit(take(X, rows), y[rows])  # scikit-learn's learners take no new classes

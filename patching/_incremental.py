@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -92,11 +93,15 @@ def derived_seed(*entropy: int) -> int:
 
 def union(*labels: Any) -> Array:
     """All classes in the given arrays, sorted. Text and numbers are never merged silently."""
-    arrays = [np.unique(np.asarray(part)) for part in labels if part is not None and len(part)]
+    arrays = [_distinct(np.asarray(part)) for part in labels if part is not None and len(part)]
     if len({isinstance(array[0], str) for array in arrays}) > 1:
         examples = " and ".join(repr(array[:1].tolist()[0]) for array in arrays)
         raise ValueError(f"The labels mix text and numbers ({examples}); give them all in one type.")
     return np.unique(np.concatenate(arrays))
+
+
+def _distinct(labels: Array) -> Array:
+    return np.unique(pd.unique(labels) if labels.dtype == object else labels)  # sorting objects is slow
 
 
 def widen(probabilities: Array, known: Array, classes: Array) -> Array:

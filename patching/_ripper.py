@@ -1,6 +1,6 @@
 """RIPPER (Cohen 1995) for two classes, with sample weights.
 
-The published Python libraries take no weights and work on DataFrames, too slowly to refit after every batch.
+The usual library, wittgenstein, takes no sample weights, which the recency of batches needs.
 """
 
 import math

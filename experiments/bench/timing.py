@@ -38,7 +38,7 @@ def time_forest(
 ) -> Timing:
     """The median time to fit and to predict a chunk, and the mean accuracy, over the seeds that fit in the budget."""
     seconds: list[float] = []
-    scores = []
+    scores: list[float] = []
     with threadpool_limits(1):
         for rows in (n, 40):  # loads the compiled code of both ways of voting
             learner(config | {"n_estimators": 1}, 0).fit(

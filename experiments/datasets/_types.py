@@ -47,7 +47,7 @@ def checksum_of(*arrays: Array) -> str:
     hashed = hashlib.sha256()
     for array in arrays:
         hashed.update(repr(array.shape).encode())
-        hashed.update(np.ascontiguousarray(array))
+        hashed.update(np.ascontiguousarray(array).data)
     return hashed.hexdigest()
 
 

@@ -16,6 +16,11 @@ def _mean(group: Group, estimator: str, key: str = "aee") -> Any:
     return np.mean([result["pools"][""]["estimators"][estimator][key] for result in group.results], axis=0)
 
 
+def _compared(group: Group) -> list[str]:
+    """Those of the paper's estimators that were run."""
+    return [name for name in ("CV", "ITT", "CGEM") if name in group.results[0]["at_hand"]]
+
+
 def regressor_errors(groups: list[Group]) -> dict[str, tuple[list[float], list[float]]]:
     """For each regressor, its error on U and on U′ in each cell."""
     labels = groups[0].results[0]["training"] if groups else {}
@@ -49,7 +54,8 @@ def figure_4(results: Results) -> Figure | None:
     return finished(figure, "CGEM Figure 4. Six regressors", captions_of(groups))
 
 
-def _scatter(axes: Any, X: Any, y: Any, title: str) -> None:
+def _scatter(axes: Any, pool: Any, title: str) -> None:
+    X, y = pool
     for label in np.unique(y):
         style = {"s": 8, "color": CLASSES[label], "marker": MARKERS[label], "alpha": 0.6, "linewidths": 0}
         axes.scatter(*X[y == label].T, label=f"Class {label + 1}", rasterized=True, **style)
@@ -62,7 +68,7 @@ def figure_5(results: Results) -> Figure | None:
         return None
     figure, grid = panels(len(sets), 4, (3, 3), sharex=True, sharey=True)
     for axes, (name, pools) in zip(grid, sorted(sets.items()), strict=True):
-        _scatter(axes, *build(pools, None, 0).train, name)
+        _scatter(axes, build(pools, None, 0).train, name)
     return finished(figure, "CGEM Figure 5. Four Gaussians (a sample of S)")
 
 
@@ -73,7 +79,7 @@ def figure_6(results: Results) -> Figure | None:
     shown = {"S": pools.train} | {k.replace("_", " "): pool for k, pool in pools.tests.items() if k[-1] in "36"}
     figure, grid = panels(len(shown), 5, (2.6, 1.8), sharex=True, sharey=True)
     for axes, (name, pool) in zip(grid, shown.items(), strict=True):
-        _scatter(axes, *pool, name)
+        _scatter(axes, pool, name)
         axes.tick_params(labelbottom=True)
     return finished(figure, "CGEM Figure 6. S, and each drift at intensities 3 and 6")
 
@@ -86,21 +92,22 @@ def figure_7(results: Results) -> Figure | None:
         labels = [label for label in groups[0].results[0]["at_hand"] if label.startswith(f"{name} ")]
         values = [int(label.split()[1]) for label in labels]
         axes.plot(values, [_mean(groups[0], label) for label in labels], marker="o", **look(name))
-        axes.axhline(_mean(groups[0], "CGEM"), **look("CGEM"))
+        if "CGEM" in _compared(groups[0]):
+            axes.axhline(_mean(groups[0], "CGEM"), **look("CGEM"))
         axes.set(xlabel=setting, xticks=values[::2] if len(values) > 5 else values, ylabel="AEE")
     grid[0].set_ylim(bottom=0)
     return finished(figure, "CGEM Figure 7. Folds and windows (GLVQ on OUTDOOR)", captions_of(groups))
 
 
 def split_errors(groups: list[Group], estimator: str) -> dict[float, float]:
-    return {float(group["variant"]): _mean(group, estimator) for group in groups}
+    return {float(group["variant"]): _mean(group, estimator) for group in groups if estimator in _compared(group)}
 
 
 def figure_8(results: Results) -> Figure | None:
     if not (groups := results.where(experiment="cgem_figure_8")):
         return None
     figure, (axes,) = panels(1)
-    for name in ("CV", "ITT", "CGEM"):
+    for name in _compared(groups[0]):
         errors = split_errors(groups, name)
         axes.plot([100 * share for share in errors], list(errors.values()), marker="o", **look(name))
     axes.set(xlabel="Share of the rows in S (%)", ylabel="AEE", ylim=(0, None))
@@ -121,7 +128,7 @@ def _along_training(results: Results, title: str, ylabel: str, draw: Any) -> Fig
 
 def figure_9(results: Results) -> Figure | None:
     def draw(axes: Any, group: Group, labels: list[int]) -> None:
-        for name in ("CV", "ITT", "CGEM"):
+        for name in _compared(group):
             axes.plot(labels, _mean(group, name, "curve"), **look(name))
         axes.plot(labels, np.mean([result["pools"][""]["truth"] for result in group.results], axis=0), **look("Truth"))
 
@@ -130,7 +137,7 @@ def figure_9(results: Results) -> Figure | None:
 
 def figure_a2(results: Results) -> Figure | None:
     def draw(axes: Any, group: Group, labels: list[int]) -> None:
-        for name in ("CV", "ITT", "CGEM"):
+        for name in _compared(group):
             error, deviation = _mean(group, name, "error"), _mean(group, name, "error_sd")
             axes.plot(labels, error, **look(name))
             axes.fill_between(
@@ -160,7 +167,7 @@ def figure_a1(results: Results) -> Figure | None:
     if not (groups := results.where(experiment="cgem_table_2", dataset="r3")):
         return None
     figure, grid = panels(3 * len(groups), 3, (3.2, 2), sharex=True, sharey=True)
-    shown = [(group, *item) for group in groups for item in group.results[0]["configrams"].items()]
+    shown: list[Any] = [(group, *item) for group in groups for item in group.results[0]["configrams"].items()]
     for axes, (group, n_labeled, shares) in zip(grid, shown, strict=False):
         axes.bar(np.arange(len(shares)) / len(shares), shares, 0.9 / len(shares), align="edge", color=BLUE)
         axes.set(title=f"{literal(group['classifier'])}, {n_labeled} labels", xlabel="Confidence", ylabel="Share")

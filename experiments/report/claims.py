@@ -104,7 +104,7 @@ def _drift(results: Results) -> Iterator[Claim]:
 def _small_s(results: Results) -> Claim:
     text, groups = "CGEM bears a small S", results.where(experiment="cgem_figure_8")
     found = {name: split_errors(groups, name) for name in ("CGEM", "CV", "ITT")}
-    if not {0.1, 0.5} <= set(found["CGEM"]):
+    if not all({0.1, 0.5} <= set(by_share) for by_share in found.values()):
         return _missing(text)
     small = {name: by_share[0.1] for name, by_share in found.items()}
     evidence = "AEE with a tenth of OUTDOOR as S: " + ", ".join(f"{name} {value:.3f}" for name, value in small.items())
@@ -128,7 +128,7 @@ def _teaching(results: Results) -> Claim:
 
 def _cheaper(results: Results) -> Claim:
     text, groups = "An estimate costs CGEM less time than CV", results.where(experiment="cgem_resources")
-    if not groups:
+    if not groups or not {"CGEM", "CV"} <= set(groups[0].results[0]["costs"]):
         return _missing(text)
     times = [
         (g["dataset"], *(1e3 * g.results[0]["costs"][name]["estimate_seconds"] for name in ("CGEM", "CV")))

@@ -8,7 +8,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from .._common import Unavailable, UserError
-from .cell import Outcome, Task, compute
+from .cell import Cell, Outcome, Task, compute
 
 
 def local(tasks: Iterable[Task], workers: int | None) -> Iterator[Outcome]:
@@ -38,7 +38,8 @@ def dask(tasks: Iterable[Task], workers: int | None, address: str | None) -> Ite
             client = stack.enter_context(Client(cluster))
         except OSError as error:
             raise UserError(f"No Dask scheduler answers at {address}; check backend.address.") from error
-        queue, running, finished = enumerate(tasks), {}, as_completed()
+        queue, finished = enumerate(tasks), as_completed()
+        running: dict[object, list[Cell]] = {}
         while True:
             # Tasks may carry large traces, so only a few a thread are handed over at a time.
             room = 3 * max(1, sum(client.nthreads().values())) - len(running)

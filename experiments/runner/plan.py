@@ -8,7 +8,6 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import pooch
 
@@ -94,6 +93,8 @@ class Planner:
             if "estimator" in experiment:
                 options = filter(self._installed, self._options(experiment, "estimator", alone))
                 estimators = {o["label"]: {"model": o["model"], "version": o["version"]} for o in options}
+                if experiment["estimator"] and not estimators:
+                    continue
                 context["estimators"] = resolved(context | {"estimators": estimators}, "estimators")
             for chosen in product(*(self._options(experiment, group, alone) for group in protocol["axes"])):
                 self._add_cells(context | dict(zip(protocol["axes"], chosen, strict=True)))

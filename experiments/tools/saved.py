@@ -93,7 +93,7 @@ def load(path: Path, kind: str) -> Config:
 
 def _encoded(value: Any, arrays: Config) -> Any:
     if type(value) in _NAMES:
-        state = value._asdict() if isinstance(value, tuple) else vars(value)
+        state = value._asdict() if hasattr(value, "_asdict") else vars(value)
         return {
             "object": _NAMES[type(value)],
             "state": _encoded({k: v for k, v in state.items() if k != "regressor_"}, arrays),

@@ -1,6 +1,7 @@
 """Which columns a model learns from, and as what."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -68,9 +69,9 @@ class Schema:
         )
         for name, levels in self.features.items():
             if levels is not None:
-                known = {level.casefold(): level for level in levels}
+                known = {_folded(level): level for level in levels}
                 codes, found = distinct(columns[name])
-                spelled = [known.setdefault(canonical(text).casefold(), canonical(text)) or None for text in found]
+                spelled = [known.setdefault(_folded(text), canonical(text)) or None for text in found]
                 values[name] = pd.Series(np.array(spelled, object)[codes], dtype=object)
         return pd.DataFrame({name: values[name] for name in self.features})
 
@@ -85,13 +86,17 @@ class Schema:
         return np.hstack(parts, dtype=float)
 
 
+def _folded(category: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", canonical(category)).split()).casefold()
+
+
 def _levels(column: Any) -> list[str]:
     codes, found = distinct(column)
     counts = np.bincount(codes)
     levels: dict[str, str] = {}
     for i in sorted(range(len(found)), key=lambda i: (-counts[i], found[i].casefold())):
         if found[i] and len(levels) < _MAX_LEVELS:
-            levels.setdefault(canonical(found[i]).casefold(), canonical(found[i]))
+            levels.setdefault(_folded(found[i]), canonical(found[i]))
     return list(levels.values())
 
 
@@ -101,6 +106,8 @@ def _unfit(name: str, text: Any, numeric: bool) -> str | None:
         return "holds dates"
     filled = text.filter(pc.invert(is_gap(text)))
     share = len(pc.unique(filled)) / len(filled)
+    if not numeric and share > 0.2 and pc.all(pc.match_substring_regex(filled, r"^-?[\d.,]+ +\D{1,8}$")).as_py():
+        return "holds numbers with units, which belong in the header"
     if not numeric:
         return "looks like an identifier or free text" if len(filled) >= 20 and share > 0.8 else None
     if share < 0.5 or not pc.all(pc.match_substring_regex(filled, r"^\d{1,18}$")).as_py():

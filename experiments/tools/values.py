@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from .._common import Array, UserError
 
 MAX_CLASSES = 1000
-_GAPS = pa.array(["", "na", "n/a", "nan", "null", "none", "?", "-", "–", ".", "#n/a", "<na>"])
+_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")  # of spreadsheets
+_GAPS = pa.array(["", "na", "n/a", "nan", "null", "none", "?", "-", "–", ".", "#n/a", "<na>", *_ERRORS])
 _SPELLINGS = {
     mark: rf"^[+-]?((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)({point}\d*)?|{point}\d+)([eE][+-]?\d+)?%?$"
     for mark, point, group in ((".", r"\.", ","), (",", ",", r"\."))
@@ -135,6 +136,7 @@ def distinct(column: Any) -> tuple[Array, list[str]]:
 
 def canonical(text: str) -> str:
     """One spelling for 1 and 1.0, and for TRUE and true. Everything else, such as 007 and NA, stays as typed."""
+    text = text.replace("\xa0", " ")
     whole = re.fullmatch(r"(-?(?:0|[1-9]\d*))[.,]0+", text)
     return whole[1] if whole else text.capitalize() if text.lower() in ("true", "false") else text
 

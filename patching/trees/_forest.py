@@ -214,7 +214,7 @@ def _count(name: str, value: Any, whole: int, rounding: Callable[[float], int]) 
     return check_count(name, value)
 
 
-def _seeds(random_state: Seed, n: int) -> Array:
+def _seeds(random_state: Any, n: int) -> Array:
     if not isinstance(random_state, int | np.integer):  # seeding a RandomState takes longer than a small tree
         random_state = check_random_state(random_state).randint(2**31)
     return np.random.PCG64(random_state).random_raw(n)

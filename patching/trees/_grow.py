@@ -269,7 +269,7 @@ def _best_split(
             else:
                 score, cut = _best_cut(load32(cuts, 0), values, high, groups, whole, work, settings)
             if score > best_score:
-                best_feature, best_score, best_cut = np.int64(order[_U(k)]), score, cut
+                best_feature, best_score, best_cut = int(np.int64(order[_U(k)])), score, cut
     if best_feature >= 0:
         _gather(columns[best_feature], rows, work.values)
     if best_feature >= 0 and n > WIDTH:

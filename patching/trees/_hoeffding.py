@@ -97,7 +97,7 @@ class HoeffdingLearner(BatchLearner):
     def _blocks(self, X: Rows) -> Any:
         """Dense blocks of rows that stay in the cache while every tree reads them, each with scratch arrays."""
         for rows in gen_batches(X.shape[0], int(np.clip(2**17 // X.shape[1], 128, 8192))):
-            block = X[rows].toarray() if sparse.issparse(X) else np.require(X[rows], requirements="CW")
+            block = X[rows].toarray() if sparse.issparse(X) else np.require(X[rows], requirements=["C", "W"])
             buffers = np.empty(len(self.classes_) + LANES, np.float32), np.empty((2, len(block)), np.uint32)
             yield rows, block, buffers
 

@@ -72,7 +72,7 @@ def vote_small(columns: Array, trees: Trees, votes: Array, splits: Array, places
         for start in range(0, n, WIDTH):
             place = filled(load32(columns, start), places[0])
             for k in range(n_splits):
-                node = np.int64(splits[k])
+                node = int(np.int64(splits[k]))
                 x = load32(columns, trees.feature[node] * n + start)
                 left = _U(trees.child[node]) - _U(root)
                 side = where_le(x, trees.threshold[node], places[left], places[left + _U(1)])
@@ -81,7 +81,7 @@ def vote_small(columns: Array, trees: Trees, votes: Array, splits: Array, places
                 before = load32(votes, label * n + start)
                 store(votes, label * n + start, where_eq(place, -1 - label, before + 1, before))
             for k in range(len(splits) - n_mixed, len(splits)):
-                node = np.int64(splits[k])
+                node = int(np.int64(splits[k]))
                 for entry in range(np.int64(trees.child[node]), np.int64(trees.child[node]) - trees.feature[node]):
                     at = trees.leaf_class[entry] * n + start
                     before = load32(votes, at)

@@ -121,7 +121,7 @@ total = _fold(lambda builder, a, b: builder.fadd(a, b))
 
 def _loader(width: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args[0], *args, width), align=4)
+        return builder.load(_address(context, builder, signature.args[0], args[0], args[1], width), align=4)
 
     return intrinsic(lambda _, array, index: (Lanes(width)(array, types.intp), generate))
 

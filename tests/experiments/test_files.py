@@ -55,6 +55,7 @@ def saved(tmp_path):
         CLEAN.replace("1200.25", '"$1,200.25"').replace("\n,", "\nN/A,"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n,red", "\n#DIV/0!,ｒｅｄ"),
         "\n" + CLEAN.replace("\n", "\n\n,,\n"),
         "Export of label,,\nlabel\n\n" + CLEAN,
         CLEAN.replace("size,colour,label", " Size ,COLOUR,  Label"),
@@ -143,12 +144,18 @@ def test_labels(saved):
 def test_identifiers_and_dates_are_not_learned_from_silently(saved):
     rng, n = np.random.default_rng(0), 40
     columns = {"counter": np.arange(n), "order_id": rng.choice(10**6, n), "name": [f"n{i}" for i in range(n)]}
-    columns |= {"day": ["31.01.2024"] * n, "income": rng.choice(10**6, n), "valid": rng.random(n), "label": 1}
+    columns |= {
+        "day": ["31.01.2024"] * n,
+        "income": rng.choice(10**6, n),
+        "valid": rng.random(n),
+        "w": [f"{i} kg" for i in range(n)],
+        "label": 1,
+    }
     path = saved(pd.DataFrame(columns).to_csv(index=False))
     frame, notes = read(path)
     assert (list(frame), [note.split("'")[1] for note in notes]) == (
         ["income", "valid", "label"],
-        ["counter", "day", "name", "order_id"],
+        ["counter", "day", "name", "order_id", "w"],
     )
     assert list(read(path, Choices(ignore=["Valid"], keep=["counter"]))[0]) == ["counter", "income", "label"]
 

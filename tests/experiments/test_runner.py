@@ -171,3 +171,16 @@ def test_the_committed_records_rebuild_everything_without_the_data(cli, tmp_path
     assert (tmp_path / "out" / "summary.md").read_text() == (
         Path(__file__).parents[2] / "results/paper/summary.md"
     ).read_text()
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "experiment=cgem_table_4 dataset=wdbc classifier=knn estimator=curve",
+        "experiment=patching_table_4 dataset=digits_switch method=patching",
+    ],
+)
+def test_reproducing_a_part_leaves_the_claims_untested(cli, tmp_path, part):
+    assert "Reduced profile" in cli("reproduce", part, "backend.workers=1").out
+    summary = (tmp_path / "results" / "quick" / "summary.md").read_text()
+    assert ("not testable here" in summary, "replicated" in summary) == (True, False)
