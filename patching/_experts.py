@@ -23,7 +23,7 @@ def softmax(scores: Array) -> Array:
 
 def with_answers(numbers: Rows, answers: Array, classes: Array) -> Rows:
     """Add the base's answer, in enough columns (each numbering the classes anew) that trees come across it."""
-    n_columns = -(-numbers.shape[1] // 16)
+    n_columns = min(-(-numbers.shape[1] // 16), 64)
     codes = np.random.default_rng(derived_seed(len(classes))).random((len(classes), n_columns)).argsort(axis=0)
     kind = np.uint8 if numbers.dtype == np.uint8 and len(classes) <= 256 else np.float32
     columns = codes.astype(kind)[np.searchsorted(classes, answers).clip(max=len(classes) - 1)]

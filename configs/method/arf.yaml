@@ -1,6 +1,6 @@
-label: ARF
+label: ARF (30 trees)
 cost: 3
-requires: {module: capymoa, extra: peers}
+requires: {module: capymoa, extra: peers, program: java}
 model:
   _target_: cgem_patching.protocols.MoaLearner
   command: moa.classifiers.meta.AdaptiveRandomForest -s 30

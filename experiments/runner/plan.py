@@ -8,6 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
+from shutil import which
 
 import pooch
 
@@ -122,7 +123,6 @@ class Planner:
         found = self._checksum(protocol["source"])
         if protocol["source"]:
             self.plan.sources[about["dataset"]] = protocol["source"]
-        computable = isinstance(found, str) and all(self._installed(context[group]) for group in axes)
         cells = [
             Cell(
                 f"{name}/{i}",
@@ -144,6 +144,8 @@ class Planner:
                 self.plan.skipped[about["dataset"]] = str(found)
                 if not cells and dataset.get("fallback"):
                     self._add_cells(context | {"dataset": self.catalog.get("dataset", dataset["fallback"])})
+        unrecorded = any(cell.settings_key not in self.store.checksums for cell in cells)
+        computable = isinstance(found, str) and all(self._installed(context[group], unrecorded) for group in axes)
         self.plan.entries += [Entry(cell, about, computable) for cell in cells]
 
     def _stored(self, cells: list[Cell]) -> list[Cell]:
@@ -163,12 +165,14 @@ class Planner:
                 self.checksums[key] = error
         return self.checksums[key]
 
-    def _installed(self, option: Config) -> bool:
+    def _installed(self, option: Config, needed_now: bool = True) -> bool:
         needed = option.get("requires")
-        if needed and not find_spec(needed["module"]):
-            self.plan.skipped[option["label"]] = f"Install the extra: pip install '.[{needed['extra']}]'."
-            return False
-        return True
+        if not needed or (find_spec(needed["module"]) and ("program" not in needed or which(needed["program"]))):
+            return True
+        if needed_now:
+            program = f" It also needs {needed['program']}." if "program" in needed else ""
+            self.plan.skipped[option["label"]] = f"Install the extra: pip install '.[{needed['extra']}]'.{program}"
+        return False
 
 
 @cache

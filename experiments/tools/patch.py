@@ -46,7 +46,7 @@ def fit(args: Namespace) -> None:
     _learn(saved, _part(log, slice(cut)))
     test = _part(log, slice(cut, None))
     notes += _verdict(
-        f"On the last {n - cut:,} rows, before learning from them", test, model.predict(test.X, test.answers)
+        f"On the last {n - cut:,} rows, before learning from them", test, _predicted(model, test.X, test.answers)
     )
     along = _learn(saved, test)
     if n - cut > saved["batch_size"]:
@@ -66,7 +66,7 @@ def update(args: Namespace) -> None:
     log = _log(sheet, sheet.whole(), saved, args, notes)
     if not len(log.y):
         raise UserError(f"{args.file} has no row with both a label and a prediction.")
-    patched = saved["model"].predict(log.X, log.answers)
+    patched = _predicted(saved["model"], log.X, log.answers)
     notes += _verdict(f"On these {len(log.y):,} rows, before learning from them", log, patched)
     _learn(saved, log)
     save(out, "patch", saved)
@@ -110,6 +110,13 @@ def _learn(saved: Config, log: Batch) -> Array:
     return np.concatenate(given)
 
 
+def _predicted(model: Any, X: pd.DataFrame, answers: Array) -> Array:
+    """In blocks, since a prediction holds several probabilities for each row and class."""
+    size = 1_000_000 // len(model.classes_)
+    blocks = [model.predict(X.iloc[i : i + size], answers[i : i + size]) for i in range(0, len(answers), size)]
+    return np.concatenate([answers[:0], *blocks])
+
+
 def _verdict(where: str, rows: Batch, patched: Array) -> list[str]:
     before, after = rows.answers == rows.y, patched == rows.y
     mended, broken = int(np.sum(after & ~before)), int(np.sum(before & ~after))
@@ -142,8 +149,7 @@ def apply(args: Namespace) -> None:
                 labels.read(column, prediction),
             )
             patched, given = answers.copy(), answers != ""
-            if given.any():
-                patched[given] = saved["model"].predict(X[given], answers[given])
+            patched[given] = _predicted(saved["model"], X[given], answers[given])
             changed = patched != answers
             unknown = given & ~pd.Series(answers).isin(saved["classes"]).to_numpy()
             for key, rows in zip(counts, (len(answers), changed.sum(), np.sum(~given), unknown.sum()), strict=True):
