@@ -15,7 +15,7 @@ GROUPS = {
     "confidence": ["mean", "deviation", *(f"below {i / 10}" for i in range(2, 10)), "below 0.99"],
     "spread": ["entropy", "largest share", "classes predicted"],
     "labels": ["labels", "classes", "seen once", "label entropy", "mismatch"],
-    "distance": ["nearest", "far", "classes apart"],
+    "distance": ["nearest", "classes apart"],
     "agreement": ["with nearest", "with centroid", "with neighbours", "soft"],
 }
 NAMES = [name for names in GROUPS.values() for name in names]
@@ -113,10 +113,10 @@ def _of_geometry(
         for i in range(len(best)):
             squared = sums[label, i] * scale - offset
             centroid[i], best[i] = label if squared < best[i] else centroid[i], min(squared, best[i])
-    distance = far = apart = soft = 0.0
+    distance = apart = soft = 0.0
     with_nearest = with_centroid = with_neighbours = 0
     for i in rows:
-        distance, far = distance + nearest[i], far + nearest[i] ** 4
+        distance += nearest[i]  # a higher power would show a hidden class sooner, but follows single outliers
         margin = 1 - nearest[i] / other[i] if 0 < other[i] < np.inf else 0.0
         apart += margin
         soft += margin * (answers[i] != nearest_label[i])
@@ -125,10 +125,9 @@ def _of_geometry(
         for j in range(neighbours.shape[1]):
             with_neighbours += answers[i] == answers[neighbours[i, j]]
     n = len(rows)
-    relative = distance / n / np.sqrt(typical), (far / n / typical**2) ** 0.25
     return np.array(
         [
-            *relative,
+            distance / n / np.sqrt(typical),
             apart / n,
             with_nearest / n,
             with_centroid / n,

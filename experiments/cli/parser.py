@@ -149,7 +149,7 @@ def _patch(actions: Any) -> None:
         "--batch-size",
         type=_between(int, 1, 10**7),
         metavar="N",
-        help="rows an update (default: a tenth of the log, from 100 to 5,000)",
+        help="rows an update (default: a fiftieth of the log, from 100 to 5,000)",
     )
     flag(
         "--method",

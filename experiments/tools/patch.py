@@ -41,7 +41,7 @@ def fit(args: Namespace) -> None:
         raise UserError(f"{args.file} has {n} rows with a label and a prediction; at least {MIN_ROWS} are needed.")
     if n > 50 and len(set(log.y)) > n / 2:
         raise UserError(f"Column {args.target!r} has {len(set(log.y))} values in {n} rows; --target must name classes.")
-    saved["batch_size"] = args.batch_size or int(np.clip(n // 10, 100, 5000))
+    saved["batch_size"] = args.batch_size or int(np.clip(n // 50, 100, 5000))
     cut = n - min(n // 5, 50_000)
     _learn(saved, _part(log, slice(cut)))
     test = _part(log, slice(cut, None))

@@ -156,6 +156,13 @@ class TestPlus:
             False,
         ]
 
+    def test_an_outlier_among_the_rows_changes_little(self):
+        (X_s, y_s), (X, y) = self.pool(0), self.pool(1)
+        model, spoiled = CGEMPlus(**SMALL).fit(X_s, y_s), X.copy()
+        spoiled[-1, 1] = 40
+        clean, found = (taught(model, rows, y).estimate() for rows in (X, spoiled))
+        assert (found.accuracy, found.reliable) == (pytest.approx(clean.accuracy, abs=0.02), True)
+
     def test_it_uses_what_it_is_given(self):
         model, (X, y) = CGEMPlus(**SMALL).fit(*self.pool(0)), self.pool(1)
         trained = KNN().fit(X[:40], y[:40])
