@@ -4,6 +4,7 @@ import multiprocessing
 import resource
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def time_forest(
     """The median time to fit and to predict a chunk, and the mean accuracy, over the seeds that fit in the budget."""
     seconds: list[float] = []
     scores: list[float] = []
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):
         for rows in (n, 40):  # loads the compiled code of both ways of voting
             learner(config | {"n_estimators": 1}, 0).fit(
                 X[:rows], y[:rows], weights if weights is None else weights[:rows]
