@@ -10,5 +10,6 @@ parts:
   - beyond_no_harm
   - beyond_late_labels
   - beyond_ablation
+  - beyond_ablation_long
   - beyond_peers
   - beyond_peers_long

@@ -1,8 +1,8 @@
 # On development streams.
 protocol: chunks
 repetitions: 1
-scenario: [patching, stream]
-dataset: [mnist_merge, newsgroups_rec_talk, sea_linear, waves]
+scenario: [patching]
+dataset: [mnist_merge]
 method:
   - adaptive
   - {from: adaptive, label: Adaptive without forgetting, model: {without: [forgetting]}}

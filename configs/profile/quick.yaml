@@ -1,6 +1,6 @@
 name: quick
 note: >-
-  Reduced profile: 1 repetition, 2 or 3 runs, 20 trees (50 in OzaBoost), pools of at most 600 rows, long streams at a
+  Reduced profile: 1 repetition, 2 or 3 runs, 20 trees (50 in OzaBoost), pools of at most 400 rows, long streams at a
   fifth of their rows. For the full protocol, run make reproduce PROFILE=paper.
 trees: 20
 boosted_trees: 50
@@ -9,4 +9,4 @@ stream_repetitions: 1
 side_repetitions: 1
 analytical: {n_batches: 50, n_runs: 3, repetitions: 1}
 real: {n_batches: 100, n_runs: 2, repetitions: 1}
-max_pool_rows: 600
+max_pool_rows: 400

@@ -122,7 +122,7 @@ def _teaching(results: Results) -> Claim:
         return _missing(text)
     steps = groups[0].results[0]
     error, arrivals = np.abs(np.subtract(steps["estimate"], steps["truth"])).mean(), len(set(steps["n_classes"])) - 1
-    evidence = f"Mean error {error:.3f} (the bar is {MILD}); its estimate reached {steps['goal']} {arrivals} times."
+    evidence = f"Mean error {error:.3f} (the bar is {MILD}); classes arrived {arrivals} times."
     return Claim(text, bool(error < MILD and arrivals), evidence, groups[0].stand_in)
 
 

@@ -51,6 +51,10 @@ def sections(results: Results) -> dict[str, list[Table]]:
     targets.notes += captions_of(
         [g for g in results.groups if g["experiment"].startswith("beyond_") and g["variant"] == "default"]
     )
+    if any(group["profile_note"] for group in results.where(experiment="beyond_patching_2")):
+        targets.notes.append(
+            "Adaptive keeps its 120 trees here, which favours its accuracy and tells against its time."
+        )
     found = {
         "What replicates": [claims.verdicts(results), agreement.agreement(results), agreement.bug_check(results)],
         "CGEM": [*cgem.tables(results, detailed=True), *_resources(results)],
