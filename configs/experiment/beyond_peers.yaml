@@ -1,6 +1,6 @@
-# The streams that these learners finish in about a minute each.
+# These learners take minutes on each long stream of many features, so only a few streams are run.
 protocol: chunks
 repetitions: 1
 scenario: [patching]
-dataset: [mnist_appear, mnist_merge, mnist_flip, mnist_switch, newsgroups_rec_sci, newsgroups_rec_talk]
+dataset: [mnist_switch, newsgroups_rec_sci]
 method: [adaptive, arf, srp]
