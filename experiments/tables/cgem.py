@@ -55,6 +55,9 @@ def frame(groups: list[Group]) -> pd.DataFrame:
     ours = pd.DataFrame(rows, columns=[*KEYS, "value", "sd", "ci95", "n_repetitions", "n_runs", "stand_in", "note"])
     paper = paper_values("cgem").rename(columns={"value": "paper"})
     ours = ours.astype({"table": int}).merge(paper, how="left", on=KEYS)
+    for table in ours["table"].unique():  # an average over other data sets than the paper's is not comparable
+        if set(ours.loc[ours["table"] == table, "dataset"]) != set(paper.loc[paper["table"] == table, "dataset"]):
+            ours.loc[(ours["table"] == table) & (ours["dataset"] == "average"), "paper"] = np.nan
     ours["calibrated"] = (ours["classifier"] == "OBC") & ours["paper"].notna()  # the geometry comes from this row
     return ours.sort_values("table", kind="stable", ignore_index=True)
 

@@ -176,11 +176,12 @@ def test_the_committed_records_rebuild_everything_without_the_data(cli, tmp_path
 @pytest.mark.parametrize(
     "part",
     [
-        "experiment=cgem_table_4 dataset=wdbc classifier=knn estimator=curve",
+        "experiment=cgem_table_4 dataset=wdbc classifier=knn estimator=cgem",
         "experiment=patching_table_4 dataset=digits_switch method=patching",
     ],
 )
 def test_reproducing_a_part_leaves_the_claims_untested(cli, tmp_path, part):
     assert "Reduced profile" in cli("reproduce", part, "backend.workers=1").out
+    assert pd.read_csv("results/quick/cgem_tables.csv").query("dataset == 'average'")["paper"].isna().all()
     summary = (tmp_path / "results" / "quick" / "summary.md").read_text()
     assert ("not testable here" in summary, "replicated" in summary) == (True, False)
