@@ -1,4 +1,4 @@
-# Teaching while classes arrive. The lower goal serves features that never reach the paper's.
+# Teaching while classes arrive. The lower goal serves features on which the estimate never reaches the first.
 protocol: teaching
 dataset: [outdoor]
 classifier: [glvq]
@@ -9,4 +9,4 @@ first_classes: 10
 new_classes: 5
 variant:
   - default
-  - {from: default, label: lower goal, set: {experiment: {goal: 0.7}}}
+  - {from: default, label: lower goal, set: {experiment: {goal: 0.6}}}
