@@ -1,6 +1,6 @@
-# These learners take minutes on each long stream of many features, so only a few streams are run.
+# MOA's defaults, with 100 trees.
 protocol: chunks
 repetitions: 1
 scenario: [patching]
-dataset: [mnist_switch, newsgroups_rec_sci]
+dataset: [mnist_appear, mnist_merge, mnist_flip, mnist_switch, newsgroups_rec_sci, newsgroups_rec_talk]
 method: [adaptive, arf, srp]

@@ -1,6 +1,7 @@
-label: SRP (10 trees)
-cost: 3
+label: SRP
+cost: 30
 requires: {module: capymoa, extra: peers, program: java}
 model:
   _target_: cgem_patching.protocols.MoaLearner
-  command: moa.classifiers.meta.StreamingRandomPatches -s 10
+  command: moa.classifiers.meta.StreamingRandomPatches
+  two_valued_bytes: true

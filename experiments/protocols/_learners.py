@@ -1,6 +1,7 @@
 """Building learners from configs, and giving other libraries' learners one interface."""
 
 import inspect
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 
 from .._common import Array, Config
+
+_SAMOA = "com.yahoo.labs.samoa.instances"
 
 
 def build(config: Config, *args: Any, **kwargs: Any) -> Any:
@@ -69,15 +72,21 @@ class RiverLearner(ClassifierMixin, BaseEstimator):
 
 
 class MoaLearner(ClassifierMixin, BaseEstimator):
-    """A MOA classifier, given as MOA's command line names it. Needs the ``peers`` extra and Java."""
+    """A MOA classifier, given as MOA's command line names it. Needs the ``peers`` extra and Java.
 
-    def __init__(self, command: str, random_state: int | None = None) -> None:
+    With ``two_valued_bytes``, features that are bytes (pixels, presence of words) reach MOA as nominal ones: whether
+    they are above half the first batch's largest. The naive Bayes in MOA's leaves has no floor on its variances and
+    takes no logarithms, so on hundreds of numeric, mostly constant features it is little better than chance.
+    """
+
+    def __init__(self, command: str, two_valued_bytes: bool = False, random_state: int | None = None) -> None:
         self.command = command
+        self.two_valued_bytes = two_valued_bytes
         self.random_state = random_state
 
     def partial_fit(self, X: Array, y: Array, classes: Array = None) -> Self:
         if not hasattr(self, "model_"):
-            self._start(X.shape[1], np.unique(y if classes is None else classes))
+            self._start(X, np.unique(y if classes is None else classes))
         for instance in self._instances(X, np.searchsorted(self.classes_, y)):
             self.model_.trainOnInstance(instance)
         return self
@@ -86,13 +95,19 @@ class MoaLearner(ClassifierMixin, BaseEstimator):
         votes = (self.model_.getVotesForInstance(instance) for instance in self._instances(X, np.zeros(len(X))))
         return self.classes_[[int(np.argmax(np.nan_to_num(vote))) if len(vote) else 0 for vote in votes]]
 
-    def _start(self, n_features: int, classes: Array) -> None:
-        from capymoa.stream import NumpyStream  # starts Java
+    def _start(self, X: Array, classes: Array) -> None:
+        import_module("capymoa")  # starts Java
         from jpype import JClass
 
         self.classes_ = classes
-        sample = NumpyStream(np.zeros((len(classes), n_features)), np.arange(len(classes)), target_type="categorical")
-        self.header_ = sample.get_schema().get_moa_header()
+        self.threshold_ = X.max() / 2 if self.two_valued_bytes and X.dtype == np.uint8 else None
+        listed, attribute = JClass("java.util.ArrayList"), JClass(f"{_SAMOA}.Attribute")
+        values = () if self.threshold_ is None else (listed(["0", "1"]),)
+        columns = [attribute(f"x{i}", *values) for i in range(X.shape[1])]
+        columns.append(attribute("y", listed([str(i) for i in range(len(classes))])))
+        rows = JClass(f"{_SAMOA}.Instances")("stream", listed(columns), 0)
+        rows.setClassIndex(X.shape[1])
+        self.header_ = JClass(f"{_SAMOA}.InstancesHeader")(rows)
         parse = JClass("moa.options.ClassOption").cliStringToObject
         self.model_ = parse(self.command, JClass("moa.classifiers.Classifier"), None)
         self.model_.setRandomSeed(self.random_state or 1)
@@ -102,8 +117,8 @@ class MoaLearner(ClassifierMixin, BaseEstimator):
     def _instances(self, X: Array, codes: Array) -> Any:
         from jpype import JArray, JClass, JDouble
 
-        dense = JClass("com.yahoo.labs.samoa.instances.DenseInstance")
-        for row in np.column_stack([X, codes]).astype(float):
+        dense = JClass(f"{_SAMOA}.DenseInstance")
+        for row in np.column_stack([X if self.threshold_ is None else self.threshold_ < X, codes]).astype(float):
             instance = dense(1.0, JArray(JDouble)(row))
             instance.setDataset(self.header_)
             yield instance
