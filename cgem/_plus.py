@@ -9,7 +9,7 @@ import numpy as np
 from ._estimator import AccuracyEstimator, Estimate, reading, truth
 from ._novelty import shifted, surprising
 from ._queries import Query
-from ._regression import Regression
+from ._regression import Regression, stretches
 from ._simulation import Trace
 from ._summary import GROUPS
 from ._typing import Array, Classifier, Seed
@@ -17,6 +17,7 @@ from ._typing import Array, Classifier, Seed
 _WITHOUT_HISTORY = ("confidence", "spread")
 _MAX_STEPS = 2000
 _BEYOND_REACH = 1.5
+_BETWEEN_SPLITS = 0.65  # the least share at which, over many splits, each development set was covered to 90 %
 
 
 class CGEMPlus(AccuracyEstimator):
@@ -31,9 +32,10 @@ class CGEMPlus(AccuracyEstimator):
     - "agreement": how often a prediction is that of the nearest labeled row, of the nearest class mean, and of the
       row's neighbours.
 
-    Without a history, only the first two are used. The interval adds the error on left-out runs to the variance
-    between splits. An estimate is not ``reliable`` if the pool's columns have shifted from S's, if the summaries are
-    far from all fitted ones, or if the session's interleaved score is far from theirs.
+    Without a history, only the first two are used. The interval adds the error on left-out runs, which grows with the
+    distance from the fitted steps, to the variance between splits. An estimate is not ``reliable`` if the pool's
+    columns have shifted from S's, if the summaries are far from all fitted ones, or if the session's interleaved score
+    is far from theirs.
 
     Parameters
     ----------
@@ -94,8 +96,8 @@ class CGEMPlus(AccuracyEstimator):
             raise ValueError(f"without must name some, but not all, of {', '.join(GROUPS)}; got {self.without!r}.")
         y = truth(traces)
         runs = np.repeat(np.arange(len(traces)), [len(trace.n_labeled) for trace in traces])
-        if len(traces) == 1:  # stretches of the one run stand in for runs
-            runs = np.arange(len(y)) * 5 // len(y)
+        if len(traces) == 1:
+            runs = stretches(len(y))
         kept = np.unique(np.linspace(0, len(y) - 1, _MAX_STEPS, dtype=int))
         X, self.sizes_ = (np.concatenate([reading(t, key) for t in traces])[kept] for key in ("summary", "size"))
         groups = [group for group in GROUPS if group not in self.without]
@@ -109,11 +111,11 @@ class CGEMPlus(AccuracyEstimator):
         regression = self.regressions_[0 if trace.n_labeled.all() else 1]
         accuracy, variance, weights, distance = regression.predict(reading(trace, "summary"))
         accuracy = accuracy.clip(0, 1)
-        # Runs on one S share its luck, so their residuals miss how S and this pool differ as samples. Across the
-        # splits of the development sets, that came to half the binomial variance of the two.
-        variance += (accuracy * (1 - accuracy) + 0.003) * (1 / reading(trace, "size") + weights @ (1 / self.sizes_)) / 2
+        # Runs on one S share its luck, so their residuals miss how S and this pool differ as samples.
+        binomial = (accuracy * (1 - accuracy) + 0.003) * (1 / reading(trace, "size") + weights @ (1 / self.sizes_))
+        variance += _BETWEEN_SPLITS * binomial
         margin = NormalDist().inv_cdf((1 + self.level) / 2) * np.sqrt(variance)
-        unlike = distance > _BEYOND_REACH * regression.reach
+        unlike = distance > _BEYOND_REACH * regression.gaps.max()
         unlike |= shifted(self.sketch_, reading(trace, "sketch"), self.n_rows_, _n_rows(trace))
         if trace.hits is not None:
             unlike |= surprising(trace.hits, self.hit_rates_, trace.n_labeled)

@@ -1,4 +1,4 @@
-"""The opinions that adaptive patching weighs: a rolling forest, a linear model, and what the base's answers mean."""
+"""The opinions that adaptive patching weighs: rolling forests, a linear model, and what the base's answers mean."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -9,8 +9,9 @@ from scipy.optimize import minimize
 
 from ._incremental import derived_seed, probabilities_of, widen
 from ._typing import Array, Estimator, Rows
+from .trees import RandomForest
 
-_LINEAR_STEPS = 10
+_FIRST_STEPS, _FURTHER_STEPS = 30, 3
 _LINEAR_PENALTY = 2.0
 _LOYALTY = 1.0  # in rows: the prior that the base means what it says
 
@@ -33,10 +34,24 @@ def with_answers(numbers: Rows, answers: Array, classes: Array) -> Rows:
 
 
 class Member(NamedTuple):
-    """Trees that were grown in one update."""
+    """A model, and the number of trees that its vote counts for."""
 
     model: Estimator
     n_trees: int
+
+
+def rolled(new: Member, older: list[Member], n_trees: int) -> list[Member]:
+    """The youngest ``n_trees``. Compiled forests of the same classes become one, which answers sooner."""
+    members = [new]
+    for model, its_trees in older:
+        if (wanted := min(its_trees, n_trees - sum(member.n_trees for member in members))) <= 0:
+            break
+        last = members[-1]
+        if type(last.model) is type(model) is RandomForest and np.array_equal(last.model.classes_, model.classes_):
+            members[-1] = Member(last.model._with_trees_of(model, wanted), last.n_trees + wanted)
+        else:
+            members.append(Member(model, wanted))
+    return members
 
 
 def forest_opinion(members: list[Member], X: Rows, classes: Array) -> Array:
@@ -89,7 +104,7 @@ class Linear:
             slopes = misses.astype(np.float32) @ Z + _LINEAR_PENALTY * coef
             return value / len(y), np.column_stack([slopes, misses.sum(axis=1)]).ravel() / len(y)
 
-        steps = _LINEAR_STEPS * (3 if before is None else 1)
+        steps = _FIRST_STEPS if before is None else _FURTHER_STEPS
         found: Any = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps, "maxcor": 5})
         weights = found.x.reshape(k, -1)
         coef = weights[:, :-1] / scale

@@ -90,6 +90,9 @@ class Patcher(AroundBase):
     def _learn(self, batch: Batch, classes: Array, seed: int) -> None:
         raise NotImplementedError
 
+    def _catch_up(self) -> None:
+        """Learn now from any stored batch that waits for further ones."""
+
     def _corrected(self, X: Rows, answers: Array) -> tuple[Array, Array]:
         """Each row's label and region."""
         raise NotImplementedError

@@ -48,6 +48,10 @@ def take(X: Rows, rows: Array) -> Rows:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
+def rows_of(batch: Batch, rows: Array) -> Batch:
+    return Batch(take(batch.X, rows), batch.y[rows], batch.answers[rows])
+
+
 class Constant:
     """Stands in for a learner that would see a single class."""
 

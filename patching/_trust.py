@@ -1,4 +1,4 @@
-"""How far to trust each opinion, and when to forget: both from rows that were scored before they were learned."""
+"""How far to trust each opinion, from rows that were scored before they were learned."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,8 +9,6 @@ from ._experts import softmax
 from ._typing import Array
 
 _PRIOR_ROWS = 3.0
-_SURE = 1.5  # deviations by which the pooled opinion must have beaten the base
-_CHANGED = 4.0  # deviations between two error rates
 _MAX_CELLS = 20_000
 
 
@@ -31,9 +29,12 @@ class Evidence:
     def _recency(self) -> Array:
         return np.arange(1, len(self.labels) + 1) / len(self.labels)  # the experts were worse on the older rows
 
-    def weights(self) -> Array:
-        """The exponents under which the product of the opinions is most likely, by Newton's method."""
-        opinions, recency = self.opinions, self._recency()
+    def weights(self, dispersion: float) -> Array:
+        """The exponents under which the product of the opinions is most likely, by Newton's method.
+
+        Where errors come in bursts, ``dispersion`` rows tell as much as one independent row.
+        """
+        opinions, recency = self.opinions, self._recency() / dispersion
         prior = np.full(len(opinions), 1.5 / len(opinions))
         of_truth = opinions[:, self.labels, np.arange(len(recency))]
 
@@ -56,25 +57,8 @@ class Evidence:
                 break
         return np.asarray(weights)
 
-    def beats_base(self, weights: Array) -> bool:
+    def beats_base(self, weights: Array, deviations: float) -> bool:
         """A sign test on the rows where the pooled opinion and the base differ."""
         pooled = np.tensordot(weights, self.opinions, 1).argmax(axis=0)
         gains = ((pooled == self.labels).astype(float) - (self.answers == self.labels)) * self._recency()
-        return bool(gains.sum() > _SURE * np.sqrt(gains @ gains))
-
-
-def latest_change(tallies: Array) -> int:
-    """The first batch after a change, or 0. A row of ``tallies`` is a batch's rows, base errors and forest errors.
-
-    The base never changes, so any shift of its error is one of the data. The forest's counts only if it rises.
-    """
-    if len(tallies) < 2:
-        return 0
-    before = np.cumsum(tallies, axis=0)[:-1]
-    after = tallies.sum(axis=0) - before
-    rate = (tallies.sum(axis=0)[1:] + 1) / (tallies[:, 0].sum() + 2)
-    rise = after[:, 1:] / after[:, :1] - before[:, 1:] / before[:, :1]
-    rise -= np.sign(rise) * np.minimum(abs(rise), 0.5 / after[:, :1] + 0.5 / before[:, :1])  # Yates's correction
-    deviations = rise / np.sqrt(rate * (1 - rate) * (1 / after[:, :1] + 1 / before[:, :1]))
-    strength = np.maximum(abs(deviations[:, 0]), deviations[:, 1])
-    return int(strength.argmax()) + 1 if strength.max() > _CHANGED else 0
+        return bool(gains.sum() > deviations * np.sqrt(gains @ gains))

@@ -1,3 +1,4 @@
 label: CGEM+
+version: 2
 model:
   _target_: cgem.CGEMPlus

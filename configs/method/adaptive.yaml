@@ -1,4 +1,5 @@
 label: Adaptive
+version: 2
 start: base
 cost: 0.4
 model:

@@ -101,6 +101,7 @@ def _learn(saved: Config, log: Batch) -> Array:
         batch = _part(log, slice(rows[0], rows[-1] + 1))
         given.append(model.predict(batch.X, batch.answers) if hasattr(model, "classes_") else batch.answers)
         model.partial_fit(batch.X, batch.y, base_prediction=batch.answers)
+    model._catch_up()
     patched = np.concatenate(given if saved["recent"] is None else [saved["patched"], *given])
     recent = log if saved["recent"] is None else joined([saved["recent"], log])
     # The oldest stored batch was answered before anything like it had been learned.

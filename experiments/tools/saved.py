@@ -14,11 +14,12 @@ import numpy as np
 import pandas as pd
 
 from cgem import CGEM, GLVQ, KNN, SVM, CGEMPlus
-from cgem._regression import Regression
+from cgem._regression import Regression, gaps_between, stretches
 from patching import AdaptivePatchingClassifier, PatchingClassifier
-from patching._adaptive import _Panel
+from patching._change import Tallies
 from patching._encoding import Encoding
 from patching._experts import Linear, Meaning, Member
+from patching._panel import Panel
 from patching._regions import ClusterRegions, ModelRegion, RuleRegions
 from patching._rules import Condition
 from patching._store import Batch, Constant
@@ -28,7 +29,7 @@ from patching.trees import RandomForest
 from .._common import Config, UserError, replacing
 from .schema import Schema
 
-FORMAT = 1
+FORMAT = 2
 _CLASSES: dict[str, Any] = {
     "adaptive": AdaptivePatchingClassifier,
     "batch": Batch,
@@ -46,12 +47,13 @@ _CLASSES: dict[str, Any] = {
     "meaning": Meaning,
     "member": Member,
     "model region": ModelRegion,
-    "panel": _Panel,
+    "panel": Panel,
     "patching": PatchingClassifier,
     "regression": Regression,
     "rule regions": RuleRegions,
     "schema": Schema,
     "svm": SVM,
+    "tallies": Tallies,
 }
 _NAMES = {cls: name for name, cls in _CLASSES.items()}
 _DAMAGE = (
@@ -86,9 +88,23 @@ def load(path: Path, kind: str) -> Config:
                 )
             if description["kind"] != kind:
                 raise UserError(f"{path} is a model for `{description['kind']}`, not for `{kind}`.")
-            return dict(_decoded(description["content"], arrays))
+            content = dict(_decoded(description["content"], arrays))
+            if description["format"] == 1:
+                _from_format_1(content["model"])
+            return content
     except _DAMAGE as error:
         raise UserError(f"{path} is damaged, or is no saved model; `{kind} fit` makes a new one.") from error
+
+
+def _from_format_1(model: Any) -> None:
+    if isinstance(model, AdaptivePatchingClassifier):  # it answers as before, and grows a recent forest when updated
+        counts: Any = model.tallies_
+        model.tallies_, model.n_waiting_, model.panel_.recent = Tallies(counts, len(counts)), 0, []
+    if isinstance(model, CGEMPlus):  # it kept only the largest gap between runs
+        runs = np.cumsum(np.diff(model.sizes_, prepend=0) >= 0)  # a run begins where the pool is full again
+        for regression in model.regressions_:
+            del vars(regression)["reach"]
+            regression.gaps = gaps_between(regression.points, runs if runs[-1] > 1 else stretches(len(runs)))
 
 
 def _encoded(value: Any, arrays: Config) -> Any:

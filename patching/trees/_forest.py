@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -152,6 +153,15 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
+    def _with_trees_of(self, other: Self, n_trees: int) -> Self:
+        """A copy that also has the first ``n_trees`` of a forest with the same features and classes."""
+        theirs, both = Trees(*other._trees), copy(self)
+        nodes = int(theirs.roots[n_trees]) if n_trees < len(theirs.roots) else len(theirs.feature)
+        entries = int(theirs.child[nodes:][theirs.feature[nodes:] < 0].min(initial=len(theirs.leaf_class)))
+        both._trees = tuple(_join([Trees(*self._trees), _first(theirs, n_trees, nodes, entries)]))
+        both.n_estimators = len(both._trees[0])
+        return both
+
     def _check_trees(self) -> None:
         """For trees from a file: the kernels check no index."""
         trees = Trees(*self._trees)
@@ -251,17 +261,22 @@ def _grow_all(sample: Sample, seeds: Array, settings: Settings, n_classes: int) 
     while len(seeds):
         trees = Trees(np.empty(len(seeds), np.uint32), *(np.empty(room, kind) for kind in _NODE_TYPES))
         done, nodes, entries = grow(sample, seeds, settings, work, trees)
-        sizes = (done, nodes, nodes, nodes, entries, entries)
-        parts.append(Trees(*(array[:size].copy() for array, size in zip(trees, sizes, strict=True))))
+        parts.append(_first(trees, done, nodes, entries))
         seeds = seeds[done:]
     return parts, work.gains
 
 
+def _first(trees: Trees, n_trees: int, nodes: int, entries: int) -> Trees:
+    sizes = (n_trees, nodes, nodes, nodes, entries, entries)
+    return Trees(*(array[:size].copy() for array, size in zip(trees, sizes, strict=True)))
+
+
 def _join(parts: list[Trees]) -> Trees:
+    """All parts but the first are used up."""
     if len(parts) == 1:
         return parts[0]
-    nodes = entries = 0
-    for part in parts:
+    nodes, entries = len(parts[0].feature), len(parts[0].leaf_class)
+    for part in parts[1:]:
         part.roots[:] += nodes
         part.child[:] += np.where(part.feature < 0, entries, nodes).astype(np.uint32)
         nodes, entries = nodes + len(part.feature), entries + len(part.leaf_class)

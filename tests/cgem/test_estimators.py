@@ -172,6 +172,12 @@ class TestPlus:
             assert estimate.reaches(estimate.low)
             assert not estimate.reaches(estimate.accuracy)
 
+    def test_the_interval_widens_away_from_the_fitted_steps(self):
+        rng = np.random.default_rng(0)
+        fitted = Regression.fit(rng.random((90, 2)), rng.random(90), np.arange(90) % 3, np.arange(2), np.ones(2))
+        inside, beside, far = fitted.predict(np.array([[0.5, 0.5], [1.5, 0.5], [3, 0.5]]))[1]
+        assert 2 * inside < beside < far / 2
+
     def test_left_out_residuals_equal_refitting(self):
         from cgem._regression import _RIDGE, _kernel
 

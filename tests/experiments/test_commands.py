@@ -13,6 +13,8 @@ from cgem_patching.tools import readers, saved
 from cgem_patching.tools.readers import open_sheet
 from cgem_patching.tools.sheet import Dialect
 
+from cgem import CGEMPlus
+
 ROOT, FIXTURES = Path(__file__).parents[2], Path(__file__).parent / "saved"
 FIT = "--target actual --prediction predicted --batch-size 1000 --out m"
 
@@ -131,16 +133,28 @@ class TestEstimate:
 
 
 class TestSavedModels:
-    def test_format_1_still_opens(self, cli):
+    @pytest.mark.parametrize("version", [1, 2])
+    def test_each_format_still_opens(self, cli, version):
         """Never make these files anew: they stand for what users have stored."""
         for method in ("adaptive", "patching"):
-            cli("patch apply", FIXTURES / f"{method}.v1.model", FIXTURES / "new.csv", "--out o.csv")
+            model = FIXTURES / f"{method}.v{version}.model"
+            cli("patch apply", model, FIXTURES / "new.csv", "--out o.csv")
             assert text("o.csv")["patched"].tolist() == text(FIXTURES / "new.csv")[f"by {method}"].tolist()
-            assert "north" in cli("patch explain", FIXTURES / f"{method}.v1.model").out
-            cli("patch update", FIXTURES / f"{method}.v1.model", FIXTURES / "new.csv", "--out m")
+            assert "north" in cli("patch explain", model).out
+            cli("patch update", model, FIXTURES / "new.csv", "--out m")
+            cli("patch update m", FIXTURES / "new.csv")
         for method, accuracy in json.loads((FIXTURES / "estimates.json").read_text()).items():
-            answer = cli("estimate check", FIXTURES / f"{method}.v1.model", FIXTURES / "pool.csv", "--json").out
+            answer = cli("estimate check", FIXTURES / f"{method}.v{version}.model", FIXTURES / "pool.csv", "--json").out
             assert json.loads(answer)["accuracy"] == pytest.approx(accuracy, abs=1e-6)
+
+    @pytest.mark.parametrize("n_runs", [1, 3])
+    def test_the_gaps_that_format_1_lacks_are_recovered(self, blobs, n_runs):
+        model = CGEMPlus(n_batches=20, n_runs=n_runs, random_state=0).fit(*blobs)
+        gaps = [vars(regression).pop("gaps") for regression in model.regressions_]
+        for regression in model.regressions_:
+            regression.reach = 1.0
+        saved._from_format_1(model)
+        assert np.array_equal([regression.gaps for regression in model.regressions_], gaps)
 
     def test_a_loaded_model_goes_on_as_the_saved_one(self, demo, tmp_path):
         first = saved.load(demo / "patch.model", "patch")

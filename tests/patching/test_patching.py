@@ -13,10 +13,12 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from patching import AdaptivePatchingClassifier, PatchingClassifier
+from patching._change import Tallies
+from patching._experts import Member, rolled
 from patching._ripper import ripper
 from patching._rules import first_match
 from patching._store import recency_weights
-from patching._trust import latest_change
+from patching.trees import RandomForest
 
 REGIONS = ["forest", "tree", "rules", "clusters", DecisionTreeClassifier(max_depth=3), KNeighborsClassifier()]
 
@@ -198,12 +200,47 @@ class TestPaperMethod:
 
 
 class TestAdaptive:
-    def test_changes(self):
-        steady = np.tile([100, 10, 5], (6, 1))
-        assert latest_change(steady) == 0
-        assert latest_change(np.vstack([steady, [[100, 40, 5]] * 2])) == 6
-        assert latest_change(np.vstack([steady, [100, 10, 30]])) == 6
-        assert latest_change(np.vstack([[100, 10, 40], steady])) == 0
+    @pytest.mark.parametrize(
+        ("counts", "n_since"),
+        [
+            ([[100, 10, 5]] * 6, 0),
+            ([[100, 10, 5]] * 6 + [[100, 40, 5]] * 2, 2),
+            ([[100, 10, 5]] * 6 + [[100, 10, 30]], 1),
+            ([[100, 10, 40]] + [[100, 10, 5]] * 6, 0),  # a forest that learns is no change
+            ([[100, 5, 5], [100, 35, 5]] * 4 + [[100, 55, 5]], 0),  # nor is one more burst
+            ([[100, 20, 5]] * 8 + [[100, 55, 5]], 1),
+        ],
+    )
+    def test_changes(self, counts, n_since):
+        tallies = Tallies(np.array(counts), len(counts))
+        assert tallies.since_change(tallies.dispersion()) == n_since
+
+    def test_small_batches_wait_for_at_most_four_more(self):
+        model, waiting = AdaptivePatchingClassifier(base, random_state=0).fit(*drifted(1000, 0)), []
+        for seed in range(1, 8):
+            waiting.append(model.partial_fit(*drifted(20, seed)).n_waiting_)
+        assert waiting == [1, 2, 3, 4, 0, 1, 2]
+        model._catch_up()
+        assert (model.n_waiting_, model.panel_.meaning.counts.sum()) == (0, 1140)
+        assert model.partial_fit(*drifted(250, 9)).n_waiting_ == 0
+
+    def test_an_idea_can_be_turned_off_and_on_between_batches(self):
+        model = AdaptivePatchingClassifier(base, random_state=0).fit(*drifted(1000, 0))
+        for seed, without in enumerate((["linear"], [], ["meaning", "recent forest"], []), 1):
+            model.set_params(without=without).partial_fit(*drifted(20, seed))
+            assert len(model.weights_) == 4 - len(without)
+            assert model.score(*drifted(500, 9)) > 0.9
+
+    def test_a_rolling_forest_votes_as_its_youngest_trees(self):
+        X, y = drifted(300, 0)
+        old, new = (RandomForest(n, min_samples_leaf=9, random_state=n).fit(X, y) for n in (7, 3))
+        first_four, before = RandomForest(4, min_samples_leaf=9, random_state=7).fit(X, y), old.predict_proba(X)
+        [(joined, n_trees)] = rolled(Member(new, 3), [Member(old, 7)], 7)
+        joined._check_trees()
+        assert n_trees == 7
+        expected = (3 * new.predict_proba(X) + 4 * first_four.predict_proba(X)) / 7
+        assert joined.predict_proba(X) == pytest.approx(expected, abs=1e-6)
+        assert (old.predict_proba(X) == before).all()
 
     def test_it_keeps_batches_until_a_change_and_memory_is_bounded(self):
         model, sizes = AdaptivePatchingClassifier(base, max_rows=1500, random_state=0), []
