@@ -3,6 +3,8 @@ parts:
   - beyond_cgem_3
   - beyond_cgem_4
   - beyond_cgem_6
+  - beyond_fresh_splits
+  - beyond_fresh_splits_real
   - beyond_patching_2
   - beyond_patching_3
   - beyond_patching_4
@@ -13,3 +15,5 @@ parts:
   - beyond_ablation_long
   - beyond_peers
   - beyond_peers_long
+  - beyond_small_peers
+  - beyond_update_cost

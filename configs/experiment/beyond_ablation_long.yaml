@@ -1,4 +1,4 @@
 defaults: [beyond_ablation, _self_]
 
 scenario: [stream]
-dataset: [newsgroups_rec_talk, sea_linear, waves]
+dataset: [newsgroups_rec_talk, waves, alternating, moving_centres, sensors]

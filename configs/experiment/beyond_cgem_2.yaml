@@ -21,3 +21,4 @@ estimator:
   - {from: cgem_plus, label: CGEM+ without distance, model: {without: [distance]}}
   - {from: cgem_plus, label: CGEM+ without agreement, model: {without: [agreement]}}
   - {from: cgem_plus, label: CGEM+ without history, model: {without: [labels, distance, agreement]}}
+  - {from: cgem_plus, label: CGEM+ without history or confidence, model: {without: [labels, distance, agreement, confidence]}}

@@ -1,5 +1,4 @@
 protocol: chunks
-repetitions: ${profile.side_repetitions}
 scenario: [stream]
 dataset: [electricity]
 method: [adaptive, patching, retrain, awe, aue, ozaboost, baseline]

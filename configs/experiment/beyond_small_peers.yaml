@@ -1,6 +1,6 @@
 # Ten trees, since 100 would take hours on these streams. Even ten would on the long MNIST streams.
 protocol: chunks
-repetitions: 1
+repetitions: ${profile.extras.peers}
 scenario: [stream]
 dataset: [newsgroups_rec_sci, newsgroups_sci_talk, newsgroups_rec_talk, sea_linear, sea_multiplicative, hyperplane]
 method:

@@ -3,10 +3,11 @@
 from ._bundled import breast_cancer, digits
 from ._features import feature_file
 from ._files import electricity, table_file
+from ._generated import alternating, moving_centres, sensors, waves
 from ._mnist import mnist
 from ._newsgroups import newsgroup_stream, newsgroups
 from ._pools import drifting_gaussians, gaussians, split
-from ._streams import appearing, flipped, hyperplane, in_order, relabeled, sea, steady, waves
+from ._streams import appearing, flipped, hyperplane, in_order, relabeled, sea, steady
 from ._types import Data, Folder, Pools, Stream
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Folder",
     "Pools",
     "Stream",
+    "alternating",
     "appearing",
     "breast_cancer",
     "digits",
@@ -25,10 +27,12 @@ __all__ = [
     "hyperplane",
     "in_order",
     "mnist",
+    "moving_centres",
     "newsgroup_stream",
     "newsgroups",
     "relabeled",
     "sea",
+    "sensors",
     "split",
     "steady",
     "table_file",

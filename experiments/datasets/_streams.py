@@ -116,11 +116,3 @@ def steady(data: Data, seed: int, noise: float, initial: int, n_rows: int, chunk
     rows = rng.permutation(len(data.y))[:n_rows]
     y = (data.y[rows] + rng.integers(1, 10, len(rows)) * (rng.random(len(rows)) < noise)) % 10
     return Stream(data.X[rows], y, initial, initial, chunk)
-
-
-def waves(data: None, seed: int, initial: int, n_rows: int, chunk: int) -> Stream:
-    """A wavy border among eight features. After the initial rows, the classes swap where the fifth is above 0.7."""
-    X = np.random.default_rng(seed).random((n_rows, 8))
-    y = np.sin(9 * X[:, 0]) + np.cos(11 * X[:, 1]) + X[:, 2] > 0.5
-    y[initial:] ^= X[initial:, 4] > 0.7
-    return Stream(X, y.astype(np.int64), initial, initial, chunk)

@@ -5,6 +5,7 @@ from ._estimation import estimation_errors, labeling_runs
 from ._learners import MoaLearner, SklearnForest
 from ._regions import regions_in_the_plane
 from ._teaching import resources, teaching
+from ._updates import update_costs
 
 __all__ = [
     "MoaLearner",
@@ -15,4 +16,5 @@ __all__ = [
     "regions_in_the_plane",
     "resources",
     "teaching",
+    "update_costs",
 ]

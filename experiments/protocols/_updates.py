@@ -1,0 +1,29 @@
+"""What updates cost: learners take turns on the chunks of one stream, so that they meet the same load."""
+
+import time
+from itertools import pairwise
+
+from .._common import Config, seed_of
+from ..datasets import Data, Stream
+from ._chunks import chunk_borders
+from ._learners import build, learner
+
+
+def update_costs(
+    data: Data | None, repetition: int, *, seed: int, name: str, stream: Config, base: Config, methods: Config
+) -> Config:
+    """Each method's mean CPU seconds in ``partial_fit``. The base's answers are given, and cost neither."""
+    rows: Stream = build(stream, data, seed_of(seed, name, repetition, "data"))
+    frozen = learner(base, seed_of(seed, name, repetition, "base")).fit(rows.X[: rows.initial], rows.y[: rows.initial])
+    models = {label: learner(config, seed_of(seed, name, repetition, "learner")) for label, config in methods.items()}
+    chunks = [slice(a, b) for a, b in pairwise(chunk_borders(rows.initial, len(rows.y), rows.change, rows.chunk))]
+    seconds = dict.fromkeys(models, 0.0)
+    for chunk in chunks:
+        X, y, answers = rows.X[chunk], rows.y[chunk], frozen.predict(rows.X[chunk])
+        for label, model in models.items():
+            if chunk is chunks[0]:  # once untimed, for compiled code to load
+                model.fit(X, y, base_prediction=answers).predict(X, answers)
+            started = time.process_time()
+            (model.fit if chunk is chunks[0] else model.partial_fit)(X, y, base_prediction=answers)
+            seconds[label] += time.process_time() - started
+    return {"update_seconds": {label: round(total / len(chunks), 6) for label, total in seconds.items()}}
