@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.neighbors import KNeighborsRegressor
 
 from ._estimator import AccuracyEstimator, Estimate, reading, truth
-from ._inputs import check_count, generator
+from ._inputs import check_count, generator, seeded
 from ._queries import Query
 from ._simulation import Trace
 from ._typing import Classifier, Seed
@@ -92,8 +91,6 @@ class CGEM(AccuracyEstimator):
         if self.regressor is None:
             regressor = KNeighborsRegressor(min(5, len(self.accuracies_)))
         else:
-            regressor, seed = clone(self.regressor), int(generator(self.random_state).integers(2**31))
-            params = regressor.get_params()
-            regressor.set_params(**{k: seed for k in params if k.endswith("random_state") and params[k] is None})
+            regressor = seeded(self.regressor, int(generator(self.random_state).integers(2**31)))
         self.regressor_ = regressor.fit(self.configrams_, self.accuracies_)
         return self

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d, validate_data
@@ -76,3 +77,10 @@ def check_count(name: str, value: Any, minimum: int = 1) -> int:
 
 def generator(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A fresh copy with ``seed`` wherever one is unset, in nested estimators too."""
+    copy = clone(estimator)
+    params = copy.get_params()
+    return copy.set_params(**{k: seed for k in params if k.endswith("random_state") and params[k] is None})

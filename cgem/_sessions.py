@@ -13,7 +13,7 @@ from sklearn.base import clone
 from ._classifier import Online
 from ._confidence import Answers, answers_of
 from ._glvq import GLVQ, GlvqSession
-from ._inputs import take
+from ._inputs import seeded, take
 from ._knn import KNN, KnnSession
 from ._pool import Pool
 from ._svm import SVM, SvmSession
@@ -54,9 +54,7 @@ class Trainer:
     """Trains copies of any classifier on a growing labeled set."""
 
     def __init__(self, classifier: Classifier, seed: int) -> None:
-        self.template = clone(classifier)
-        params = self.template.get_params()
-        self.template.set_params(**{k: seed for k in params if k.endswith("random_state") and params[k] is None})
+        self.template = seeded(classifier, seed)
         self.fitted: Classifier = None
         self.refusal: Exception | None = None  # why the classifier has never learned, if it has not
 

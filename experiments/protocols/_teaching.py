@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cgem import CGEM, Teacher, Trace, configram
+from cgem._confidence import answers_of
 
 from .._common import Array, Config, seed_of
 from ..datasets import Data, Pools
@@ -44,11 +45,10 @@ def teaching(
         while len(steps["truth"]) < model.n_batches and len(teacher.unlabeled_) >= 2 * model.batch_size:
             rows = teacher.ask()
             rest = present[teacher.tell(rows, y[present[rows]]).unlabeled_]
-            truth = teacher.classifier_.score(X[rest], y[rest])
-            own = getattr(teacher.classifier_, "predict_confidence", None)
-            confidences = own(X[rest]) if own else teacher.classifier_.predict_proba(X[rest]).max(axis=1)
+            answers = answers_of(teacher.classifier_, X[rest])
+            truth = float(np.mean(answers.predictions == y[rest]))
             values = len(teacher.labeled_), truth, judge(teacher, truth), len(np.unique(y[present]))
-            for key, value in zip(steps, (*values, configram(confidences, n_bins)), strict=True):
+            for key, value in zip(steps, (*values, configram(answers.confidences, n_bins)), strict=True):
                 steps[key].append(value)
             if steps["estimate"][-1] >= goal and waiting:
                 arriving = np.flatnonzero(np.isin(y, waiting.pop(0)))
