@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..tables.patching import PHASES, curves_of, ranking
-from ..tables.results import Group, Results, captions_of
+from ..tables.results import Results, captions_of
 from ..tables.table import Table, number
 from .beyond_cgem import PARTS
 
 OURS, RIVALS = "Adaptive", ("Patching", "Retrain", "AWE", "AUE", "OzaBoost")
-DEVELOPMENT = ("MNISTmerge", "MNISTflip", "20NGR/T", "SEAlin", "Waves")
+DEVELOPMENT = ("MNISTmerge", "MNISTflip", "20NGR/T", "SEAlin", "Waves", "Alternating", "MovingCentres", "Sensors")
 _MAIN = (*(f"beyond_patching_{n}" for n in (2, 3, 4)), "beyond_electricity")
 _SIDE = {
     "beyond_no_harm": "No drift, and 10 % label noise",
     "beyond_late_labels": "Labels that come three chunks late",
-    "beyond_peers": "Adaptive random forest and streaming random patches, from MOA",
+    "beyond_peers": "Adaptive random forest and streaming random patches, from MOA, with its 100 trees",
+    "beyond_small_peers": "The same with ten trees, on the long streams",
     "beyond_ablation": "What each idea of adaptive patching earns",
 }
 
@@ -34,16 +34,15 @@ def accuracies(results: Results, experiments: Any) -> pd.DataFrame:
     )
 
 
-def _update_cost(stream: dict[str, Group]) -> float:
-    """CPU time against Patching's, both without that of the base, which Baseline measures."""
-    ours, theirs, base = (
-        np.mean([r["cpu_seconds"] for r in stream[m].records.values()]) for m in (OURS, "Patching", "Baseline")
-    )
-    return float((ours - base) / max(theirs - base, 1e-3))
+def _update_seconds(results: Results) -> dict[str, tuple[float, float]]:
+    """By data set, an update's CPU time: ours, and Patching's."""
+    groups = results.where(protocol="updates", method="Patching")
+    seconds = {g["dataset"]: pd.DataFrame(r["update_seconds"] for r in g.results).mean() for g in groups}
+    return {name: (means["ours"], means["theirs"]) for name, means in seconds.items()}
 
 
 def targets(results: Results) -> Iterator[list[str]]:
-    streams = {k: s for k, s in results.streams(experiment=_MAIN).items() if {OURS, "Baseline", *RIVALS} <= set(s)}
+    streams = {k: s for k, s in results.streams(experiment=_MAIN).items() if {OURS, *RIVALS} <= set(s)}
     if not streams:
         return
     table = accuracies(results, _MAIN).loc[list(streams)]
@@ -68,10 +67,11 @@ def targets(results: Results) -> Iterator[list[str]]:
                     f"{found.ranks[OURS]:.2f}, then {second} {found.ranks[second]:.2f}; significantly above: {beaten}"
                 )
                 yield row(f"best mean rank, {label} phase", part, reached, found.ranks[OURS] < found.ranks[second])
-        if costs := {key[1]: _update_cost(streams[key]) for key in keys if key[0] == "stream"}:
-            reached = ", ".join(f"{name} {cost:.2f}" for name, cost in costs.items())
+        if costs := {name: a / b for name, (a, b) in _update_seconds(results).items() if _part(name) == part}:
+            worst = max(costs, key=costs.__getitem__)
+            reached = f"{min(costs.values()):.2f} to {costs[worst]:.2f} ({worst})"
             yield row(
-                "a third of Patching's CPU time, on each long stream", part, reached, max(costs.values()) <= 1 / 3
+                "an update takes a third of Patching's, on each long stream", part, reached, costs[worst] <= 1 / 3
             )
     if {OURS, "Baseline"} <= set(steady := accuracies(results, "beyond_no_harm")):
         harm = (steady[OURS] - steady["Baseline"]).min()
@@ -97,3 +97,11 @@ def tables(results: Results) -> Iterator[Table]:
     yield from _table(results, "beyond_streams", "Adaptive patching against every competitor", _MAIN)
     for name, title in _SIDE.items():
         yield from _table(results, name, title, (name, f"{name}_long"))
+    rows = [
+        [_part(name), name, number(1000 * ours, 1), number(1000 * theirs, 1), number(ours / theirs, 2)]
+        for name, (ours, theirs) in _update_seconds(results).items()
+    ]
+    header = ["Set", "Data set", f"{OURS} (ms)", "Patching (ms)", "Ratio"]
+    notes = ["Mean CPU time of an update. The two took turns on each chunk, in one process."]
+    notes += captions_of(results.where(protocol="updates"))
+    yield Table("beyond_update_cost", "What an update costs", header, sorted(rows), notes, 2)

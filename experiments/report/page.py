@@ -47,13 +47,17 @@ def sections(results: Results) -> dict[str, list[Table]]:
     targets = Table(
         "beyond_targets", "Targets of the new methods", ["Target", "Sets", "Reached", "Verdict"], reached, n_labels=4
     )
-    targets.notes = ["The methods were designed on the development sets alone, with other seeds."]
+    targets.notes = [
+        "The methods were designed on the development sets, with other seeds. Both were revised once after a first "
+        "design's results on the other sets were known; the fresh splits were drawn after that."
+    ]
     targets.notes += captions_of(
         [g for g in results.groups if g["experiment"].startswith("beyond_") and g["variant"] == "default"]
     )
     if any(group["profile_note"] for group in results.where(experiment="beyond_patching_2")):
         targets.notes.append(
-            "Adaptive keeps its 120 trees here, which favours its accuracy and tells against its time."
+            "Adaptive keeps all its trees here, which favours it. Fresh splits, timed updates and MOA's ensembles are "
+            "left to the full profile."
         )
     found = {
         "What replicates": [claims.verdicts(results), agreement.agreement(results), agreement.bug_check(results)],
