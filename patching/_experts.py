@@ -1,6 +1,7 @@
 """The opinions that adaptive patching weighs: rolling forests, a linear model, and what the base's answers mean."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,12 +23,18 @@ def softmax(scores: Array) -> Array:
     return np.asarray(chances / chances.sum(axis=0))
 
 
+@lru_cache(maxsize=8)
+def _numberings(n_classes: int, n_columns: int) -> Array:
+    return np.random.default_rng(derived_seed(n_classes)).random((n_classes, n_columns)).argsort(axis=0)
+
+
 def with_answers(numbers: Rows, answers: Array, classes: Array) -> Rows:
     """Add the base's answer, in enough columns (each numbering the classes anew) that trees come across it."""
     n_columns = min(-(-numbers.shape[1] // 16), 64)
-    codes = np.random.default_rng(derived_seed(len(classes))).random((len(classes), n_columns)).argsort(axis=0)
     kind = np.uint8 if numbers.dtype == np.uint8 and len(classes) <= 256 else np.float32
-    columns = codes.astype(kind)[np.searchsorted(classes, answers).clip(max=len(classes) - 1)]
+    columns = _numberings(len(classes), n_columns).astype(kind)[
+        np.searchsorted(classes, answers).clip(max=len(classes) - 1)
+    ]
     if sparse.issparse(numbers):
         return sparse.hstack([numbers, columns], format="csr")
     return np.concatenate([numbers, columns], axis=1, dtype=kind)
@@ -129,10 +136,16 @@ def _standardised(X: Rows) -> tuple[Rows, Array, Array]:
         X = _filled(X, np.zeros(0))
         scale = np.maximum(abs(X).max(axis=0).toarray().ravel() / 2, 1e-12)
         return X @ sparse.diags(1 / scale, dtype=np.float32), np.zeros(X.shape[1]), scale
+    if X.dtype == np.uint8:  # the same, from a quarter of the memory
+        centre, scale = (X.sum(axis=0, dtype=np.uint64) / len(X)).astype(np.float32), np.ptp(X, axis=0) / np.float32(2)
+        return _scaled(X.astype(np.float32), centre, scale)
     X = X.astype(np.float32)
     if (gaps := np.isnan(X)).any():
         X = np.where(gaps, np.where(gaps, 0, X).sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1), X).astype(np.float32)
-    centre, scale = X.mean(axis=0, dtype=float).astype(np.float32), np.ptp(X, axis=0) / 2
+    return _scaled(X, X.mean(axis=0, dtype=float).astype(np.float32), np.ptp(X, axis=0) / 2)
+
+
+def _scaled(X: Array, centre: Array, scale: Array) -> tuple[Array, Array, Array]:
     scale[scale == 0] = 1
     X -= centre
     X /= scale

@@ -1,6 +1,7 @@
 """Labeled batches, and learners fitted on them."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import has_fit_parameter
 
-from ._incremental import seeded
+from ._incremental import derived_seed, seeded
 from ._typing import Array, Estimator, Rows
 from ._validation import check_count
 from .trees import RandomForest
@@ -80,7 +81,11 @@ def fitted(estimator: Estimator, X: Rows, y: Array, weights: Array | None, *entr
     """A fitted copy of ``estimator``. Whole-number weights become repeated rows if it takes none."""
     if (y == y[0]).all():
         return Constant(y[:1].copy())
-    model = seeded(estimator, *entropy)
+    if type(estimator) is RandomForest and estimator.random_state is None:  # cloning outlasts a small forest
+        model = copy(estimator)
+        model.random_state = derived_seed(*entropy)
+    else:
+        model = seeded(estimator, *entropy)
     try:
         if weights is None:
             model.fit(X, y)

@@ -35,19 +35,19 @@ class Evidence:
         Where errors come in bursts, ``dispersion`` rows tell as much as one independent row.
         """
         opinions, recency = self.opinions, self._recency() / dispersion
+        flat, truth = opinions.reshape(len(opinions), -1), self.labels * len(recency) + np.arange(len(recency))
         prior = np.full(len(opinions), 1.5 / len(opinions))
-        of_truth = opinions[:, self.labels, np.arange(len(recency))]
+        of_truth = flat[:, truth]
 
         def loss(weights: Array) -> tuple[float, Array]:
-            chances = softmax(np.tensordot(weights, opinions, 1))
-            misses = -np.log(chances[self.labels, np.arange(len(recency))] + 1e-300)
+            chances = softmax((weights @ flat).reshape(opinions.shape[1:]))
+            misses = -np.log(chances.ravel()[truth] + 1e-300)
             return recency @ misses + _PRIOR_ROWS / 2 * ((weights - prior) ** 2).sum(), chances
 
         weights, (value, chances) = prior, loss(prior)
         for _ in range(8):
             expected = (opinions * chances).sum(axis=1)
             slope = (expected - of_truth) @ recency + _PRIOR_ROWS * (weights - prior)
-            flat = opinions.reshape(len(opinions), -1)
             curvature = (flat * (chances * recency).ravel()) @ flat.T - (expected * recency) @ expected.T
             step = np.linalg.solve(curvature + _PRIOR_ROWS * np.eye(len(prior)), slope)
             while (trial := loss(weights - step))[0] > value and abs(step).max() > 1e-3:

@@ -18,10 +18,7 @@ def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool,
         for name, dtype in X.dtypes.items():
             if not pd.api.types.is_numeric_dtype(dtype) and not _holds_numbers(X[name]):
                 raise ValueError(f"{owner} needs numbers, but column {name!r} holds {dtype}; encode it first.")
-    plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
-    if plain and not hasattr(estimator, "feature_names_in_") and (reset or X.shape[1] == estimator.n_features_in_):
-        # scikit-learn's checks take longer than a small forest does.
-        estimator.n_features_in_ = X.shape[1]
+    if _accepted_as_plain(estimator, X, reset):
         if allow_bytes and X.dtype == np.uint8:
             return X
         with np.errstate(over="ignore"):
@@ -39,12 +36,23 @@ def numeric_rows(estimator: Estimator, X: Rows, *, reset: bool, allow_nan: bool,
     return X
 
 
+def _accepted_as_plain(estimator: Estimator, X: Rows, reset: bool) -> bool:
+    """Whether X is an array of numbers that needs none of scikit-learn's checks, which outlast a small forest."""
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
+    if plain and not hasattr(estimator, "feature_names_in_") and (reset or X.shape[1] == estimator.n_features_in_):
+        estimator.n_features_in_ = X.shape[1]
+        return True
+    return False
+
+
 def _holds_numbers(column: Any) -> bool:
     return pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "boolean")
 
 
 def any_rows(estimator: Estimator, X: Rows, *, reset: bool) -> Rows:
     """X for an estimator that only passes it on: DataFrames and sparse matrices stay what they are."""
+    if _accepted_as_plain(estimator, X, reset):
+        return X
     if isinstance(X, pd.DataFrame):
         if X.empty:
             raise ValueError(f"X has shape {X.shape}; at least one row and one column are needed.")
