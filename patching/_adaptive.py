@@ -155,10 +155,8 @@ class AdaptivePatchingClassifier(Patcher):
         tallies = self.tallies_.then([len(newest.labels), *errors], len(batches))
         if "forgetting" not in self.without and (n_since := tallies.since_change(self._dispersion(tallies))):
             return batches[-n_since:], tallies._replace(n_current=0), None, None
-        known = self.evidence_ is not None and self.evidence_.opinions.shape[:2] == (
-            self._recipe.n_experts,
-            len(classes),
-        )
+        shape = self._recipe.n_experts, len(classes)
+        known = self.evidence_ is not None and self.evidence_.opinions.shape[:2] == newest.opinions.shape[:2] == shape
         return batches, tallies, self.panel_, self.evidence_.then(newest) if known else None
 
     def _pooled(self, X: Rows, answers: Array) -> tuple[Array, Array, Array]:

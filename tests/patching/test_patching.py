@@ -226,7 +226,7 @@ class TestAdaptive:
 
     def test_an_idea_can_be_turned_off_and_on_between_batches(self):
         model = AdaptivePatchingClassifier(base, random_state=0).fit(*drifted(1000, 0))
-        for seed, without in enumerate((["linear"], [], ["meaning", "recent forest"], []), 1):
+        for seed, without in enumerate((["linear"], ["meaning"], [], ["meaning", "recent forest"], []), 1):
             model.set_params(without=without).partial_fit(*drifted(20, seed))
             assert len(model.weights_) == 4 - len(without)
             assert model.score(*drifted(500, 9)) > 0.9
