@@ -32,9 +32,8 @@ def with_answers(numbers: Rows, answers: Array, classes: Array) -> Rows:
     """Add the base's answer, in enough columns (each numbering the classes anew) that trees come across it."""
     n_columns = min(-(-numbers.shape[1] // 16), 64)
     kind = np.uint8 if numbers.dtype == np.uint8 and len(classes) <= 256 else np.float32
-    columns = _numberings(len(classes), n_columns).astype(kind)[
-        np.searchsorted(classes, answers).clip(max=len(classes) - 1)
-    ]
+    positions = np.searchsorted(classes, answers).clip(max=len(classes) - 1)
+    columns = _numberings(len(classes), n_columns).astype(kind)[positions]
     if sparse.issparse(numbers):
         return sparse.hstack([numbers, columns], format="csr")
     return np.concatenate([numbers, columns], axis=1, dtype=kind)

@@ -18,7 +18,6 @@ FEW_ROWS = 2000  # so many are worth learning from, however small the batches
 _TRIAL_TREES = 30
 _RECENT_TREES, _NEW_RECENT_TREES = 48, 16
 _LINEAR_CELLS = 2**20
-_FLOOR = 0.1  # the share of each opinion that is spread over all classes
 
 
 @dataclass
@@ -31,6 +30,7 @@ class Panel:
     meaning: Meaning
     linear: Linear | None
     recent: list[Member]
+    floor: float = 0.1  # added to each opinion, spread over all classes
 
 
 class Recipe(NamedTuple):
@@ -79,7 +79,7 @@ class Recipe(NamedTuple):
             opinions.append(panel.linear.opinion(numbers, classes))
         if panel.recent:
             opinions.append(forest_opinion(panel.recent, numbers, classes))
-        return np.log(np.array([opinion.T for opinion in opinions], order="C") + _FLOOR / len(classes))
+        return np.log(np.array([opinion.T for opinion in opinions], order="C") + panel.floor / len(classes))
 
     def evidence(self, panel: Panel, batch: Batch, classes: Array) -> Evidence:
         opinions = self.opinions(panel, batch.X, batch.answers, classes)

@@ -99,7 +99,8 @@ def load(path: Path, kind: str) -> Config:
 def _from_format_1(model: Any) -> None:
     if isinstance(model, AdaptivePatchingClassifier):  # it answers as before, and grows a recent forest when updated
         counts: Any = model.tallies_
-        model.tallies_, model.n_waiting_, model.panel_.recent = Tallies(counts, len(counts)), 0, []
+        model.tallies_, model.n_waiting_ = Tallies(counts, len(counts)), 0
+        model.panel_.recent, model.panel_.floor = [], 0.02
     if isinstance(model, CGEMPlus):  # it kept only the largest gap between runs
         runs = np.cumsum(np.diff(model.sizes_, prepend=0) >= 0)  # a run begins where the pool is full again
         for regression in model.regressions_:
