@@ -78,7 +78,7 @@ def test_data_sets(resolved, name):
     data = Data(rng.random((70_000, 4)), rng.integers(10, size=70_000), "")
     if name.startswith("newsgroups"):
         groups = [f"{top}.{i}" for top in ("rec", "sci", "talk") for i in range(4)]
-        data = Data(sparse.random(7200, 50, 0.1, format="csr", rng=rng), np.repeat(groups, 600), "")
+        data = Data(sparse.random(7200, 50, 0.1, format="csr", random_state=rng), np.repeat(groups, 600), "")
     elif name.startswith(("digits", "wdbc")):
         data = build(config["source"], None)
     assert {"pools", "stream"} & set(config)

@@ -1,14 +1,18 @@
+import shutil
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
 import pytest
 from cgem_patching.datasets import Data
-from cgem_patching.protocols import interleaved_chunks
+from cgem_patching.protocols import MoaLearner, interleaved_chunks, update_costs
 from cgem_patching.protocols._chunks import chunk_borders
 from cgem_patching.protocols._estimation import _stopping
 from cgem_patching.tables.measures import Curves, Ranking, mean_ranks
 from cgem_patching.tables.results import spread
 from cgem_patching.tables.table import Table, spreadsheet_safe
 from scipy import stats
+from sklearn.datasets import load_digits
 
 LAST_LABEL = {
     "_target_": "patching.Retrain",
@@ -93,3 +97,24 @@ def test_labels_stay_text():
         ["'=1+1", -1],
         ["b", 2],
     ]
+
+
+@pytest.mark.skipif(not (find_spec("capymoa") and shutil.which("java")), reason="needs the extra peers, and Java")
+def test_moas_leaves_work_on_two_valued_pixels():
+    X, y = load_digits(return_X_y=True)
+    X = np.tile(X, 8).astype(np.uint8)
+    numeric, nominal = (
+        MoaLearner("moa.classifiers.bayes.NaiveBayes", flag).partial_fit(X[:100], y[:100]).score(X[100:400], y[100:400])
+        for flag in (False, True)
+    )
+    assert nominal > max(0.7, numeric + 0.1)
+
+
+def test_update_costs_are_means_over_one_timed_update_a_chunk(monkeypatch):
+    clock = iter(range(1000))
+    monkeypatch.setattr("time.process_time", lambda: next(clock))
+    stream = {"_target_": "cgem_patching.datasets.waves", "initial": 100, "n_rows": 250, "chunk": 50}
+    methods = {"a": {"_target_": "patching.Baseline"}, "b": {"_target_": "patching.PatchingClassifier"}}
+    base = {"_target_": "sklearn.dummy.DummyClassifier"}
+    found = update_costs(None, 0, seed=0, name="waves", stream=stream, base=base, methods=methods)
+    assert (found, next(clock)) == ({"update_seconds": {"a": 1, "b": 1}}, 12)
