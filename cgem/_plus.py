@@ -17,7 +17,7 @@ from ._typing import Array, Classifier, Seed
 _WITHOUT_HISTORY = ("confidence", "spread")
 _MAX_STEPS = 2000
 _BEYOND_REACH = 1.5
-_BETWEEN_SPLITS = 0.65  # the least share at which, over many splits, each development set was covered to 90 %
+_BETWEEN_SPLITS = 0.65  # with this share, over many splits, the worst development set was covered to just over 90 %
 
 
 class CGEMPlus(AccuracyEstimator):
