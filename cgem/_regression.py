@@ -27,7 +27,11 @@ def stretches(n_steps: int) -> Array:
 
 
 def gaps_between(points: Array, runs: Array) -> Array:
-    return np.asarray(np.where(runs[:, None] == runs, np.inf, _kernel(points, points)[1]).min(axis=1))
+    return _gaps(_kernel(points, points)[1], runs)
+
+
+def _gaps(distances: Array, runs: Array) -> Array:
+    return np.asarray(np.where(runs[:, None] == runs, np.inf, distances).min(axis=1))
 
 
 @dataclass
@@ -46,12 +50,13 @@ class Regression:
         X = X[:, columns]
         centre, scale = X.mean(axis=0), (X.std(axis=0) + _SMALLEST_SCALE) / weights
         points = (X - centre) / scale
-        inverse = np.linalg.inv(_kernel(points, points)[0] + _RIDGE * np.eye(len(y)))
+        kernel, distances = _kernel(points, points)
+        inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(y)))
         dual, residuals = inverse @ (y - y.mean()), np.empty(len(y))
         for run in np.unique(runs):
             own = runs == run
             residuals[own] = np.linalg.solve(inverse[np.ix_(own, own)], dual[own])
-        return cls(columns, centre, scale, points, float(y.mean()), dual, residuals, gaps_between(points, runs))
+        return cls(columns, centre, scale, points, float(y.mean()), dual, residuals, _gaps(distances, runs))
 
     def predict(self, X: Array) -> tuple[Array, Array, Array, Array]:
         """Estimates, their variances, the weight of each fitted point, and the distance to the nearest."""

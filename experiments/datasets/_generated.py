@@ -1,7 +1,6 @@
 """Streams of our own, on which adaptive patching was developed. Each changes right after its initial rows."""
 
 import numpy as np
-from scipy.signal import lfilter
 
 from .._common import Array
 from ._types import Stream
@@ -33,6 +32,8 @@ def moving_centres(data: None, seed: int, initial: int, n_rows: int, chunk: int)
 
 def sensors(data: None, seed: int, initial: int, n_rows: int, chunk: int) -> Stream:
     """A time series: four classes come in runs of about 25 rows, and twelve sensors wander slowly and quickly."""
+    from scipy.signal import lfilter  # slow to import, and no other data set needs it
+
     rng, shape = np.random.default_rng(seed), (n_rows, 12)
 
     def wandering(memory: float) -> Array:
