@@ -58,13 +58,13 @@ def panels(
     return figure, grid[:n]
 
 
-def finished(figure: Figure, title: str, notes: Sequence[str] = (), legend: bool = True) -> Figure:
+def finished(figure: Figure, title: str, notes: Sequence[str] = ()) -> Figure:
     """Add the title, one legend for all panels, and the notes on stand-ins."""
     figure.suptitle(title, fontweight="bold")
     entries = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    if legend and entries:
+    if entries:
         figure.legend(
             entries.values(), entries, loc="outside right center", frameon=False, handlelength=3, markerscale=1.5
         )

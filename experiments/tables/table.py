@@ -74,8 +74,8 @@ def _latex_text(cell: str) -> str:
     return "".join(_LATEX.get(c, c) for c in " ".join(cell.split()))
 
 
-def number(value: Any, digits: int, sign: str = "") -> str:
-    return "–" if value is None or value == "" or np.isnan(float(value)) else f"{float(value):{sign}.{digits}f}"
+def number(value: Any, digits: int) -> str:
+    return "–" if value is None or value == "" or np.isnan(float(value)) else f"{float(value):.{digits}f}"
 
 
 def beside(ours: str, paper: str) -> str:
