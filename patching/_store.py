@@ -45,11 +45,11 @@ def recency_weights(batches: Sequence[Batch]) -> Array:
     return np.repeat(np.maximum(np.arange(len(batches)), 1), [len(batch.y) for batch in batches])
 
 
-def take(X: Rows, rows: Array) -> Rows:
+def take(X: Rows, rows: Array | slice) -> Rows:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
-def rows_of(batch: Batch, rows: Array) -> Batch:
+def rows_of(batch: Batch, rows: Array | slice) -> Batch:
     return Batch(take(batch.X, rows), batch.y[rows], batch.answers[rows])
 
 

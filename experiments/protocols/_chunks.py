@@ -36,11 +36,9 @@ def interleaved_chunks(
     """
     if start not in _STARTS:
         raise UserError(f"A method's start must be one of {', '.join(_STARTS)}, not {start!r}.")
-    rows: Stream = build(stream, data, seed_of(seed, name, repetition, "data"))
+    rows = stream_of(stream, data, seed, name, repetition)
     X, y = rows.X, rows.y
-    frozen = None
-    if start == "base":
-        frozen = learner(base, seed_of(seed, name, repetition, "base")).fit(X[: rows.initial], y[: rows.initial])
+    frozen = base_of(base, rows, seed, name, repetition) if start == "base" else None
     model = learner(method, seed_of(seed, name, repetition, "learner"), **({} if frozen is None else {"base": frozen}))
     if not hasattr(model, "partial_fit"):
         model = Retrain(model, random_state=0)
@@ -69,6 +67,16 @@ def interleaved_chunks(
         "hits": [int(chunk_hits.sum()) for chunk_hits in hits],
         "windows": {str(w): (so_far[ends] - so_far[np.maximum(ends - w, 0)]).tolist() for w in windows},
     }
+
+
+def stream_of(config: Config, data: Data | None, seed: int, name: str, repetition: int) -> Stream:
+    """Seeded by the data set and the repetition alone, as the base is, so that every method gets the same."""
+    rows: Stream = build(config, data, seed_of(seed, name, repetition, "data"))
+    return rows
+
+
+def base_of(config: Config, rows: Stream, seed: int, name: str, repetition: int) -> Any:
+    return learner(config, seed_of(seed, name, repetition, "base")).fit(rows.X[: rows.initial], rows.y[: rows.initial])
 
 
 def chunk_borders(start: int, stop: int, change: int, chunk: int) -> list[int]:

@@ -4,17 +4,17 @@ import time
 from itertools import pairwise
 
 from .._common import Config, seed_of
-from ..datasets import Data, Stream
-from ._chunks import chunk_borders
-from ._learners import build, learner
+from ..datasets import Data
+from ._chunks import base_of, chunk_borders, stream_of
+from ._learners import learner
 
 
 def update_costs(
     data: Data | None, repetition: int, *, seed: int, name: str, stream: Config, base: Config, methods: Config
 ) -> Config:
     """Each method's mean CPU seconds in ``partial_fit``. The base's answers are given, and cost neither."""
-    rows: Stream = build(stream, data, seed_of(seed, name, repetition, "data"))
-    frozen = learner(base, seed_of(seed, name, repetition, "base")).fit(rows.X[: rows.initial], rows.y[: rows.initial])
+    rows = stream_of(stream, data, seed, name, repetition)
+    frozen = base_of(base, rows, seed, name, repetition)
     models = {label: learner(config, seed_of(seed, name, repetition, "learner")) for label, config in methods.items()}
     chunks = [slice(a, b) for a, b in pairwise(chunk_borders(rows.initial, len(rows.y), rows.change, rows.chunk))]
     seconds = dict.fromkeys(models, 0.0)

@@ -31,7 +31,7 @@ def fit(args: Namespace) -> None:
     schema, notes = Schema.of(sheet, table, [args.target], choices_of(args))
     labels = Labels(args.label_case)
     y = labels.read(table.column(sheet.position(args.target)), args.target)
-    frame = schema.frame(sheet, table, Numbers(sheet.path, sheet.decimal, sheet.separator))
+    frame = schema.frame(sheet, table, Numbers.of(sheet))
     rows = np.random.default_rng(args.seed).permutation(np.flatnonzero(y != ""))
     if len(rows) < MIN_ROWS or len(labels.known) < 2:
         raise UserError(
@@ -82,7 +82,7 @@ def check(args: Namespace) -> None:
     sheet = open_sheet(args.file, dialect_of(args), [target, *schema.features, *filter(None, [args.order])], whole=True)
     if sheet.position(target) in map(sheet.position, schema.features):
         raise UserError(f"Column {target!r} is one of the model's features; --target must name the labels.")
-    table, numbers = sheet.whole(), Numbers(sheet.path, sheet.decimal, sheet.separator)
+    table, numbers = sheet.whole(), Numbers.of(sheet)
     X = np.nan_to_num((schema.matrix(schema.frame(sheet, table, numbers)) - saved["centre"]) / saved["scale"])
     y = Labels(args.label_case or saved["label_case"]).read(table.column(sheet.position(target)), target)
     labeled = np.flatnonzero(y != "")

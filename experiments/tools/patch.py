@@ -10,7 +10,7 @@ import pyarrow as pa
 from scipy.stats import binom
 
 from patching import AdaptivePatchingClassifier, PatchingClassifier
-from patching._store import Batch, joined
+from patching._store import Batch, joined, rows_of
 
 from .._common import Array, Config, UserError
 from .readers import open_sheet
@@ -43,8 +43,8 @@ def fit(args: Namespace) -> None:
         raise UserError(f"Column {args.target!r} has {len(set(log.y))} values in {n} rows; --target must name classes.")
     saved["batch_size"] = args.batch_size or int(np.clip(n // 50, 100, 5000))
     cut = n - min(n // 5, 50_000)
-    _learn(saved, _part(log, slice(cut)))
-    test = _part(log, slice(cut, None))
+    _learn(saved, rows_of(log, slice(cut)))
+    test = rows_of(log, slice(cut, None))
     notes += _verdict(
         f"On the last {n - cut:,} rows, before learning from them", test, _predicted(model, test.X, test.answers)
     )
@@ -80,7 +80,7 @@ def _log(sheet: Sheet, table: pa.Table, saved: Config, args: Namespace, notes: l
         raise UserError("--target and --prediction must name different columns.")
     labels = Labels(args.label_case or saved["label_case"], saved["classes"])
     y, answers = (labels.read(table.column(sheet.position(name)), name) for name in names)
-    X = saved["schema"].frame(sheet, table, Numbers(sheet.path, sheet.decimal, sheet.separator))
+    X = saved["schema"].frame(sheet, table, Numbers.of(sheet))
     complete = (y != "") & (answers != "")
     if not complete.all():
         notes.append(f"{np.sum(~complete):,} rows lack a label or a prediction, and are left out.")
@@ -90,15 +90,11 @@ def _log(sheet: Sheet, table: pa.Table, saved: Config, args: Namespace, notes: l
     return Batch(X[complete], y[complete], answers[complete])
 
 
-def _part(log: Batch, rows: slice) -> Batch:
-    return Batch(log.X.iloc[rows], log.y[rows], log.answers[rows])
-
-
 def _learn(saved: Config, log: Batch) -> Array:
     """Learn in even batches. Returns the answers given before each was learned, and keeps the latest for `explain`."""
     model, given = saved["model"], []
     for rows in np.array_split(np.arange(len(log.y)), -(-len(log.y) // saved["batch_size"])):
-        batch = _part(log, slice(rows[0], rows[-1] + 1))
+        batch = rows_of(log, slice(rows[0], rows[-1] + 1))
         given.append(model.predict(batch.X, batch.answers) if hasattr(model, "classes_") else batch.answers)
         model.partial_fit(batch.X, batch.y, base_prediction=batch.answers)
     model._catch_up()
@@ -107,7 +103,7 @@ def _learn(saved: Config, log: Batch) -> Array:
     # The oldest stored batch was answered before anything like it had been learned.
     stored = model.batches_[1:] or model.batches_
     latest = slice(-min(sum(len(batch.y) for batch in stored), _EXPLAINED_ROWS), None)
-    saved |= {"recent": _part(recent, latest), "patched": patched[latest]}
+    saved |= {"recent": rows_of(recent, latest), "patched": patched[latest]}
     return np.concatenate(given)
 
 
@@ -139,7 +135,7 @@ def apply(args: Namespace) -> None:
     if taken := set(_ADDED.names) & set(map(plain, sheet.names)):
         raise UserError(f"{args.file} already has a column {min(taken)!r}, which would be written again; rename it.")
     labels = Labels(args.label_case or saved["label_case"], saved["classes"])
-    numbers = Numbers(sheet.path, sheet.decimal, sheet.separator)
+    numbers = Numbers.of(sheet)
     counts = dict.fromkeys(("rows", "changed", "empty", "unknown"), 0)
 
     def extended() -> Iterator[tuple[Piece, pa.Table]]:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._common import Array, UserError
+from .sheet import Sheet
 
 MAX_CLASSES = 1000
 _ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")  # of spreadsheets
@@ -73,6 +74,10 @@ class Numbers:
     def __init__(self, path: Any, decimal: str | None, separator: str | None) -> None:
         self.path, self.given, self.separator = path, decimal, separator
         self.seen: dict[str, set[str]] = {}
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> Self:
+        return cls(sheet.path, sheet.decimal, sheet.separator)
 
     def read(self, columns: dict[str, Any], first_row: int = 0) -> dict[str, Array]:
         text = {name: texts(column) for name, column in columns.items() if not is_typed_number(column)}
