@@ -8,21 +8,21 @@ from ._moved import Moved
 from .errors import DataWarning, UserError
 
 if TYPE_CHECKING:
-    from .estimate import Check, Estimator, Fitting
-    from .labeling import Labeling, label
+    from .findings import Finding
+    from .labeling import Check, Estimator, Fitting, Labeling, label
     from .loading import load
     from .monitoring import Watch, monitor
     from .patch import Applied, Explanation, Patch, Verdict, Version
-    from .tabular.sheet import Dialect
+    from .sources.sheet import Dialect
 
 # Loaded at their first use, so that the command's --help needs no numpy.
 _HOMES = {
     **dict.fromkeys(("Patch", "Verdict", "Applied", "Explanation", "Version"), "patch"),
-    **dict.fromkeys(("Estimator", "Fitting", "Check"), "estimate"),
     **dict.fromkeys(("monitor", "Watch"), "monitoring"),
-    **dict.fromkeys(("label", "Labeling"), "labeling"),
+    **dict.fromkeys(("label", "Labeling", "Estimator", "Fitting", "Check"), "labeling"),
+    "Finding": "findings",
     "load": "loading",
-    "Dialect": "tabular.sheet",
+    "Dialect": "sources.sheet",
 }
 __all__ = [
     "Applied",
@@ -31,6 +31,7 @@ __all__ = [
     "Dialect",
     "Estimator",
     "Explanation",
+    "Finding",
     "Fitting",
     "Labeling",
     "Patch",

@@ -1,5 +1,7 @@
 """What goes wrong for a reason that the user can mend."""
 
+from typing import Any
+
 
 class UserError(ValueError):
     """A mistake that the user can mend. The command prints it as one line and exits with status 2."""
@@ -11,3 +13,11 @@ class DataWarning(UserWarning):
 
 class Unavailable(UserError):
     """A data set or an optional package is not here. The message says how to get it."""
+
+
+def listed(values: Any, most: int = 6) -> str:
+    """A few values, for a message."""
+    values = list(values)
+    return ", ".join(repr(value[:40] if isinstance(value, str) else value) for value in values[:most]) + ", ..." * (
+        len(values) > most
+    )

@@ -8,14 +8,15 @@ import cgem.stored
 import patching.stored
 
 from . import patch
-from .estimate import Estimator
-from .log import Roles
+from .findings import Finding
+from .labeling import Estimator
+from .log.classes import Classes
+from .log.roles import Roles
+from .log.schema import Schema
+from .log.scores import Scores
 from .store.archive import opened
-from .tabular.classes import Classes
-from .tabular.schema import Schema
-from .tabular.scores import Scores
 
-CLASSES = (*cgem.stored.CLASSES, *patching.stored.CLASSES, *patch.STORED, Classes, Roles, Schema, Scores)
+CLASSES = (*cgem.stored.CLASSES, *patching.stored.CLASSES, *patch.STORED, Classes, Finding, Roles, Schema, Scores)
 
 
 def load(path: str | os.PathLike[str], kind: str | None = None) -> Any:

@@ -73,8 +73,8 @@ class Patcher(AroundBase):
         """Each row's label and region."""
         raise NotImplementedError
 
-    def _served(self, numbers: Array, codes: Array, scores: Array | None) -> tuple[Array, Array, Array]:
-        """From encoded rows and answers: the rows in which it steps in, their answers and their probabilities."""
+    def _scorer(self) -> Any:
+        """What has been learned, frozen: see `patching.serving`."""
         raise NotImplementedError
 
     def _inputs(self, encoding: Encoding, X: Rows, answers: Array) -> tuple[Rows, Rows]:

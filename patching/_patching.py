@@ -1,6 +1,5 @@
 """Batchwise patching (Kauschke and Fürnkranz 2018)."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from ._batches.store import Logged, default_forest, fitted, joined, keep, recenc
 from ._incremental import one_hot, probabilities_of
 from ._patcher import Patcher
 from ._regions.finders import find_regions
+from ._regions.scorer import RegionScorer
 from ._typing import Array, Estimator, Rows, Seed
 from ._validation import check_count
 
@@ -132,28 +132,15 @@ class PatchingClassifier(Patcher):
                 patches[region] = fitted(patch, take(for_patches, rows), y[rows], their_weights, seed, region + 1)
         self.batches_, self.encoding_, self.regions_, self.patches_ = batches, encoding, regions, patches
 
-    def _routed(self, for_regions: Rows, for_patches: Rows) -> tuple[Array, Iterator[tuple[Estimator, Array, Rows]]]:
-        """Each row's region, and each patch with its rows."""
-        assigned = self.regions_.assign(for_regions)
-        members = ((patch, np.flatnonzero(assigned == region)) for region, patch in self.patches_.items())
-        return assigned, ((patch, rows, take(for_patches, rows)) for patch, rows in members if len(rows))
-
     def _corrected(self, X: Rows, answers: Array, scores: Array | None) -> tuple[Array, Array]:
         labels = self._labels_like(answers)
-        assigned, patches = self._routed(*self._inputs(self.encoding_, X, answers))
+        assigned, patches = self._scorer().routed(*self._inputs(self.encoding_, X, answers))
         for patch, rows, features in patches:
             labels[rows] = patch.predict(features)
         return labels, assigned
 
-    def _served(self, numbers: Array, codes: Array, scores: Array | None) -> tuple[Array, Array, Array]:
-        numbers, probabilities = (
-            self.encoding_.given(numbers, self.classes_[codes]),
-            np.zeros((len(codes), len(self.classes_))),
-        )
-        for patch, rows, features in self._routed(numbers, numbers)[1]:
-            probabilities[rows] = probabilities_of(patch, features, self.classes_)
-        rows = np.flatnonzero(probabilities.any(axis=1))
-        return rows, probabilities[rows].argmax(axis=1), probabilities[rows]
+    def _scorer(self) -> RegionScorer:
+        return RegionScorer(self.classes_, self.encoding_, self.regions_, self.patches_)
 
     @available_if(lambda self: self._base_has_probabilities())
     def predict_proba(self, X: Rows, base_prediction: Any = None) -> Array:
@@ -163,7 +150,7 @@ class PatchingClassifier(Patcher):
             probabilities = probabilities_of(self.base, X, self.classes_).copy()
         else:
             probabilities = one_hot(self._known(answers), self.classes_)
-        for patch, rows, features in self._routed(*self._inputs(self.encoding_, X, answers))[1]:
+        for patch, rows, features in self._scorer().routed(*self._inputs(self.encoding_, X, answers))[1]:
             probabilities[rows] = probabilities_of(patch, features, self.classes_)
         return probabilities
 

@@ -10,7 +10,7 @@ from ._adaptive.trust import Evidence
 from ._batches.encoding import Encoding
 from ._batches.store import Constant, Logged
 from ._regions.finders import ClusterRegions, ModelRegion, RuleRegions
-from ._regions.rules import Condition
+from .rules import Condition
 from .trees import RandomForest
 
 CLASSES = (

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from cgem_patching.example import write_example
-from cgem_patching.monitoring.page import draw_track
-from cgem_patching.report.style import BLUE, GREEN, RED, panels
+from cgem_patching.render.page import draw_track
+from cgem_patching.render.style import BLUE, GREEN, RED, panels
 
 if __name__ == "__main__":
     docs, job = Path(__file__).resolve().parents[1] / "docs", dict[str, Any]()

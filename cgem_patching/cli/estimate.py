@@ -67,7 +67,7 @@ def add(commands: Any) -> None:
 
 
 def _fit(args: Namespace) -> None:
-    from ..estimate import Estimator
+    from ..labeling import Estimator
 
     refuse_overwriting(args.out, args.file)
     names = ("target", "classifier", "query", "method", "max_labels", "ignore", "keep", "category", "seed")

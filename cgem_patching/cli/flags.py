@@ -1,14 +1,13 @@
 """The flags that several commands share, and how results are printed."""
 
-import json
-import math
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
+from ..render.json import as_json
 
 TABLE = "CSV, TSV, JSON Lines (all also compressed), Parquet, Excel, ARFF or a feature file"
 
@@ -79,7 +78,7 @@ def add_labels(parser: Any) -> None:
 
 
 def dialect_of(args: Namespace) -> Any:
-    from ..tabular.sheet import Dialect
+    from ..sources.sheet import Dialect
 
     return Dialect(**{field.name: getattr(args, field.name) for field in fields(Dialect)})
 
@@ -98,21 +97,9 @@ def roles_of(args: Namespace) -> dict[str, Any]:
     }
 
 
-def _plain(value: Any) -> Any:
-    if is_dataclass(value) and not isinstance(value, type):
-        value = asdict(value)
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if hasattr(value, "tolist") and not hasattr(value, "isoformat"):
-        return _plain(value.tolist())
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def show(args: Namespace, result: Any, *more: str, data: Any = None) -> None:
     """Print a result in words, and ``more`` lines; with --json, its fields, or ``data`` in their place."""
     if args.json:
-        print(json.dumps(_plain(result if data is None else data), default=str))
+        print(as_json(result if data is None else data))
     else:
         print(result, *more, sep="\n")

@@ -38,8 +38,8 @@ def add(commands: Any) -> None:
 
 def _run(args: Namespace) -> None:
     from ..labeling import label
-    from ..report.progress import check_picture
-    from ..tabular.writers import check_writable
+    from ..render.progress import check_picture
+    from ..sources.writers import check_writable
 
     outputs = [(args.out, check_writable), (args.predictions, check_writable), (args.plot, check_picture)]
     if len({path.resolve() for path, _ in outputs if path}) < sum(bool(path) for path, _ in outputs):

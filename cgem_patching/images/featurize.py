@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import UserError
 from ..files import digest
 from ..shorthands import Array
-from ..tabular.features import read_features, write_features
+from ..sources.features import read_features, write_features
 from .backbones import Backbone, load_backbone, require
 from .layouts import Item, find_items
 from .pixels import opened

@@ -1,6 +1,8 @@
-"""Labeling a table from nothing: which rows next, how accurate on new rows, and when to stop."""
+"""Which rows to label, how accurate a classifier is, and when to stop: from nothing, or from an earlier table."""
 
+from .estimates import Check, Fitting
+from .estimator import Estimator
 from .result import Labeling
 from .rounds import label
 
-__all__ = ["Labeling", "label"]
+__all__ = ["Check", "Estimator", "Fitting", "Labeling", "label"]

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
-from unicodedata import normalize
 from warnings import catch_warnings, filterwarnings
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
@@ -18,18 +16,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
 
-from ..errors import UserError
-from ..estimate import CLASSIFIERS
-from ..tabular.schema import Schema, filled_with_means
-from ..tabular.words import tfidf
+from cgem import GLVQ, KNN, SVM
+from patching.trees import RandomForest
 
+from ..errors import UserError
+from ..log.encoding import standardiser
+from ..log.schema import Schema
+
+CLASSIFIERS = {"rfc": RandomForest, "knn": KNN, "glvq": GLVQ, "svm": SVM}
 NAMED = CLASSIFIERS | {"logistic": partial(LogisticRegression, tol=0.002, max_iter=300)}
 _TAKE_COLUMNS = (ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
-_WORDS, _DENSE_WORDS = 5000, 1000
-_TEXT_LENGTH = 3  # suits logistic regression's default penalty, beside standardised columns
-_WORD = (
-    r"(?u)[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+|[^\w\s]"  # Chinese and Japanese by character
-)
+_WORDS, _DENSE_WORDS = 5000, 1000  # limits on memory
 
 
 def classifier_of(given: Any) -> Any:
@@ -77,29 +74,4 @@ def encoder_for(classifier: Any, schema: Schema, sample: pd.DataFrame) -> Callab
         return lambda frame: np.array(list(map("\n".join, frame[list(schema.texts)].to_numpy())), object)
     takes_sparse = get_tags(classifier).input_tags.sparse
     stays_sparse = takes_sparse and not isinstance(classifier, tuple(CLASSIFIERS.values()))
-    return _numbers(schema, sample, _WORDS if stays_sparse else _DENSE_WORDS, takes_sparse)
-
-
-def _plain(text: str) -> str:
-    return normalize("NFKC", text).casefold()
-
-
-def _numbers(schema: Schema, sample: pd.DataFrame, n_words: int, as_sparse: bool) -> Callable[[pd.DataFrame], Any]:
-    """Standardised numbers with gaps at their mean, an indicator for each category, and TF-IDF for each text."""
-    X, centre = filled_with_means(schema.matrix(sample))
-    indicators = np.array([bool(levels) for levels in schema.features.values() for _ in levels or [""]], dtype=np.bool_)
-    centre, scale = np.where(indicators, 0, centre), np.where(indicators | (X.std(axis=0) == 0), 1, X.std(axis=0))
-    if empty := [name for name in schema.texts if not sample[name].str.strip().any()]:
-        raise UserError(f"Column {empty[0]!r} holds no words; name another with --text.")
-    options = {"sublinear_tf": True, "token_pattern": _WORD, "preprocessor": _plain}
-    words = {name: tfidf(sample[name], n_words, **options).fit(sample[name]) for name in schema.texts}
-
-    def encoded(frame: pd.DataFrame) -> Any:
-        numbers = np.nan_to_num((schema.matrix(frame) - centre) / scale)
-        if not words:
-            return numbers
-        texts = (_TEXT_LENGTH * vectorizer.transform(frame[name]) for name, vectorizer in words.items())
-        joined = sparse.hstack([sparse.csr_matrix(numbers), *texts], format="csr")
-        return joined if as_sparse else joined.toarray()
-
-    return encoded
+    return standardiser(schema, sample, _WORDS if stays_sparse else _DENSE_WORDS, takes_sparse)

@@ -12,8 +12,10 @@ from cgem import Forecast
 
 from ..errors import UserError
 from ..files import refuse_overwriting
-from ..tabular.readers import Source, read_table
-from ..tabular.writers import write
+from ..findings import Finding, notes_of
+from ..render import labeling as text
+from ..sources.readers import Source, read_table
+from ..sources.writers import write
 from .classifiers import classifying
 from .pool import prediction_column
 from .session import Session
@@ -36,7 +38,9 @@ class Labeling:
     goal_reached : bool
     verdict, gain, more_labels
         As in `cgem.Forecast`.
+    findings : list of Finding
     notes : list of str
+        The findings' messages.
     """
 
     n_labeled: int
@@ -44,6 +48,7 @@ class Labeling:
     classes: dict[str, int]
     goal: float | None
     notes: list[str]
+    findings: list[Finding]
     session: InitVar[Session]
     inputs: InitVar[list[Any]]
     accuracy: float | None = None
@@ -60,14 +65,14 @@ class Labeling:
 
     @classmethod
     def _of(
-        cls, session: Session, inputs: list[Any], ahead: Forecast | None, goal: Any, classes: dict[str, int], notes: Any
+        cls, session: Session, inputs: list[Any], ahead: Forecast | None, goal: Any, classes: dict[str, int]
     ) -> Self:
-        n = len(session.labeled)
+        n, findings = len(session.labeled), list(session.pool.log.findings)
         found: dict[str, Any] = {}
         if ahead:
             found = vars(ahead.estimate) | {"verdict": ahead.verdict, "goal_reached": ahead.verdict == "reached"}
             found |= {"gain": ahead.gain, "more_labels": ahead.more_labels}
-        return cls(n, len(session.pool.y) - n, classes, goal, notes, session, inputs, **found)
+        return cls(n, len(session.pool.y) - n, classes, goal, notes_of(findings), findings, session, inputs, **found)
 
     def ask(self, n: int = 20, out: str | os.PathLike[str] | None = None) -> list[int]:
         """The positions of the next rows to label. ``out`` is a sheet of them to write, for `label`'s ``labels``."""
@@ -96,14 +101,14 @@ class Labeling:
         pool = self._session.pool
         predicted = np.full(len(pool.y), "", object)
         predicted[pool.y == ""] = self._session.predictions(pool.frame[pool.y == ""])
-        table = pool.labeled.with_column(pool.target, pool.as_typed(pool.y))
+        table = pool.table.with_column(pool.target, pool.as_typed(pool.y))
         table = table.with_column(prediction_column(pool.target), pool.as_typed(predicted))
         table.sheet = replace(table.sheet, schema=None, attributes={})
         write(self._writable(out), table.sheet, [], [(table, [])])
 
     def plot(self, out: str | os.PathLike[str]) -> None:
         """Draw the estimate against the number of labels, into a .png, .pdf or .svg file."""
-        from ..report.progress import check_picture, plot_estimates
+        from ..render.progress import check_picture, plot_estimates
 
         check_picture(path := self._writable(out))
         steps, ordered = self._session.progress() if self.n_labeled else ({}, True)
@@ -113,28 +118,4 @@ class Labeling:
         refuse_overwriting(Path(out), *self._inputs)
         return Path(out)
 
-    def __str__(self) -> str:
-        lines = [f"{self.n_labeled:,} rows are labeled, and {self.n_unlabeled:,} are not."]
-        if self.accuracy is not None:
-            interval = f"90 % interval {self.low:.3f} to {self.high:.3f}"
-            shown = [f"{name} {count:,}" for name, count in self.classes.items()]
-            lines += [
-                f"Classes: {', '.join(shown[:12])}{f', and {len(shown) - 12} more' * (len(shown) > 12)}.",
-                f"Estimated accuracy on new rows: {self.accuracy:.3f} ({interval}).",
-            ]
-        return "\n".join([*lines, *[self._advice()] * self.reliable, *self.notes])
-
-    def _advice(self) -> str:
-        gain, goal = f"Twice the labels would add about {100 * (self.gain or 0):.1f} points.", f"goal of {self.goal}"
-        if self.verdict == "reached":
-            return f"Stop: the {goal} is reached, judged by the interval's lower end."
-        if self.verdict == "out of reach":
-            return f"Stop: the {goal} is out of reach with this pool, these columns and this classifier."
-        if not self.n_unlabeled:
-            return "No row is left to label."
-        advice = "Stop: more labels have stopped helping." if self.verdict == "plateau" else "Go on."
-        if self.goal is None:
-            return f"{advice} {gain}"
-        if self.more_labels is None:
-            return f"{advice} {gain} The {goal} is not reached, and the pool may not be enough for it."
-        return f"{advice} {gain} The {goal} is not reached; showing it may take about {self.more_labels:,} more."
+    __str__ = text.labeling

@@ -1,18 +1,19 @@
 """One round of labeling: from the labels so far to the estimate and the advice."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..errors import DataWarning, UserError
-from ..estimate import MAX_LABELS
-from ..tabular.readers import Source
-from ..tabular.schema import Choices
-from ..tabular.sheet import Dialect
+from ..errors import UserError
+from ..findings import warn
+from ..log.reading import sources_of
+from ..log.schema import Choices
+from ..sources.readers import Source
+from ..sources.sheet import Dialect
 from .classifiers import classifier_of, classifying
+from .estimator import MAX_LABELS
 from .pool import Pool
 from .result import Labeling
 from .session import Session
@@ -64,7 +65,7 @@ def label(
     if goal is not None and not 0 < goal < 1:
         raise UserError(f"--goal must lie between 0 and 1, as 0.9 does, not {goal!r}.")
     own = None if classifier is None else classifier_of(classifier)
-    sheets = list(labels) if isinstance(labels, list | tuple) else [labels]
+    sheets = sources_of(labels)
     table = Pool.read(pool, str(target), sheets, Choices(ignore, keep, category, text), dialect)
     counts = Counter(table.y[table.y != ""].tolist())
     if counts.total() > MAX_LABELS:
@@ -79,32 +80,27 @@ def label(
     session = Session(table, own, seed)
     with classifying():
         forecast = session.teacher.forecast(goal) if counts else None
-    notes = table.table.sheet.notes + _cautions(session, counts, bool(forecast and forecast.estimate.reliable))
-    for note in notes:
-        if note.startswith("Warning: "):
-            warnings.warn(note.removeprefix("Warning: "), DataWarning, stacklevel=2)
-    return Labeling._of(session, [pool, *sheets], forecast, goal, dict(counts.most_common()), notes)
+    _caution(session, counts, bool(forecast and forecast.estimate.reliable))
+    warn(table.log.findings)
+    return Labeling._of(session, [pool, *sheets], forecast, goal, dict(counts.most_common()))
 
 
-def _cautions(session: Session, counts: Counter[str], reliable: bool) -> list[str]:
-    notes, history, once = [], session.teacher.history_, [name for name, count in counts.items() if count == 1]
-    if once and counts.total() >= 20 * len(once):
-        notes.append(f"Only one label each, so check the spelling: {', '.join(map(repr, sorted(once)[:10]))}.")
+def _caution(session: Session, counts: Counter[str], reliable: bool) -> None:
+    found, history = session.pool.log.findings, session.teacher.history_
+    if (once := sorted(name for name, count in counts.items() if count == 1)) and counts.total() >= 20 * len(once):
+        found.add("single_labels", labels=once)
     if history is None:
-        return notes
-    if n_given := int(np.isnan(history.weights).sum()):
-        notes.append(
-            f"{n_given:,} labels came without their sheet. They train the classifier, but count for less in the "
-            "estimate. If their rows were chosen at random, add --random."
-        )
+        return
+    found.count("labels_without_sheet", n_given := np.isnan(history.weights).sum())
     if reliable:
-        return notes
+        return
     if refusal := session.teacher.refusal_:
-        why = f"the classifier could not learn these labels ({' '.join(str(refusal).split())[:300]})"
-    elif len(counts) == 1:
-        why = "all labels are of one class"
-    elif len(history.y) - n_given < 20:
-        why = "fewer than 20 labels are on rows that were drawn for it"
+        found.add("classifier_refused", error=" ".join(str(refusal).split())[:300])
     else:
-        why = "the classifier cannot yet learn from a part of the labels"
-    return [*notes, f"Warning: do not rely on the estimate yet: {why}."]
+        found.add(
+            "one_class"
+            if len(counts) == 1
+            else "few_drawn_labels"
+            if len(history.y) - n_given < 20
+            else "folds_refused"
+        )

@@ -1,6 +1,5 @@
 """`monitor`: how well a deployed model does, period by period. The statistics are in `cgem.monitoring`."""
 
-from .status import Status
 from .watch import Watch, monitor
 
-__all__ = ["Status", "Watch", "monitor"]
+__all__ = ["Watch", "monitor"]

@@ -1,7 +1,6 @@
 """`monitor`, and the `Watch` that it returns."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,18 +11,21 @@ import pandas as pd
 
 from cgem.monitoring import OF_A_CLASS, shifts
 
-from ..errors import DataWarning, UserError
+from ..errors import UserError
 from ..files import refuse_overwriting
-from ..log import Log, Roles
+from ..findings import notes_of, warn
+from ..log.log import Log
+from ..log.reading import read_log, sources_of
+from ..log.roles import Roles
+from ..log.schema import Choices
+from ..log.sheets import CHANCE, write_request
+from ..metrics import Metric, is_scored, metrics_of
+from ..regions import ErrorRegion, error_regions
+from ..render.status import Status, standing
 from ..shorthands import Array
-from ..tabular.readers import Source
-from ..tabular.requests import CHANCE, write_request
-from ..tabular.schema import Choices
-from ..tabular.sheet import Dialect
-from .arrays import Arrays
-from .metrics import Metric, is_scored, metrics_of
-from .regions import ErrorRegion, error_regions, recent_periods
-from .status import Status, standing
+from ..sources.readers import Source
+from ..sources.sheet import Dialect
+from .timeline import Timeline
 
 
 def monitor(
@@ -83,14 +85,10 @@ def monitor(
     if patch is not None and not hasattr(patch, "doubt"):
         raise UserError("patch must be a fitted Patch; cgem_patching.load opens a saved one.")
     roles = Roles.of(target, prediction, scores, time, chance)
-    arrays = Arrays.of(Log.read(log, roles, dialect, labels), roles, period, reference, Choices(ignore, keep, category))
-    inputs = [log, labels] if isinstance(labels, str | os.PathLike | pd.DataFrame) else [log, *labels]
-    watch = Watch(
-        arrays, metrics_of(metrics, arrays.log, arrays.classes), tolerance, patch, _whole("seed", seed, 0), inputs
-    )
-    for note in watch.notes:
-        if note.startswith("Warning: "):
-            warnings.warn(note.removeprefix("Warning: "), DataWarning, stacklevel=2)
+    timeline = Timeline(read_log(log, roles, dialect, labels), period, reference, Choices(ignore, keep, category))
+    inputs = [log, *sources_of(labels)]
+    watch = Watch(timeline, metrics_of(metrics, timeline.log), tolerance, patch, _whole("seed", seed, 0), inputs)
+    warn(watch.findings)
     return watch
 
 
@@ -98,28 +96,32 @@ class Watch:
     """What `monitor` found. Each table is worked out when it is first used."""
 
     def __init__(
-        self, arrays: Arrays, metrics: list[Metric], tolerance: float, patch: Any, seed: int, inputs: list[Any]
+        self, timeline: Timeline, metrics: list[Metric], tolerance: float, patch: Any, seed: int, inputs: list[Any]
     ) -> None:
-        self._arrays, self._metrics, self._tolerance, self._patch = arrays, metrics, tolerance, patch
+        self._timeline, self._metrics, self._tolerance, self._patch = timeline, metrics, tolerance, patch
         self._monitor, self._paths = (
-            arrays.monitor(seed),
+            timeline.monitor(seed),
             [path for path in inputs if not isinstance(path, pd.DataFrame)],
         )
-        self._first = int(arrays.count()[:-1].sum())  # of the latest period's rows
-        self._latest = _as_given(arrays.log, inputs[0], arrays.rows[self._first :])
-        self.notes: list[str] = [note.replace("--text or --keep", "--keep") for note in arrays.log.table.sheet.notes]
+        self._first = int(timeline.count()[:-1].sum())  # of the latest period's rows
+        self._latest = _as_given(timeline.log, inputs[0], timeline.rows[self._first :])
+        self.findings = list(timeline.log.findings)
+        self.notes = notes_of(self.findings)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each period and metric, in time order. ``unchecked`` says that the period has no label."""
-        return self._table([({"metric": metric.asked}, metric.name, metric.of) for metric in self._metrics])
+        return self._table([({"metric": metric.asked}, metric.name, self._of(metric)) for metric in self._metrics])
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
         """The same for each class, of those metrics that a class has."""
-        arrays, names = self._arrays, dict.fromkeys(m.name for m in self._metrics if m.name in OF_A_CLASS)
+        timeline, names = self._timeline, dict.fromkeys(m.name for m in self._metrics if m.name in OF_A_CLASS)
         pairs = [
-            (k, c, n) for k, c in enumerate(arrays.classes) for n in names if n != "roc_auc" or is_scored(arrays.log, c)
+            (k, c, n)
+            for k, c in enumerate(timeline.classes)
+            for n in names
+            if n != "roc_auc" or is_scored(timeline.log, c)
         ]
         parts = [({"class": label, "metric": name}, name, k) for k, label, name in pairs]
         return self._table(parts) if parts else self._table([({"class": "", "metric": ""}, "accuracy", None)])[:0]
@@ -127,10 +129,10 @@ class Watch:
     @cached_property
     def shifted(self) -> pd.DataFrame:
         """A row for each period and column unlike the reference; ``distance`` is the share of rows that moved."""
-        arrays, features = self._arrays, self._arrays.with_answers(scores=True)
-        found = shifts(features.X, arrays.count(), arrays.n_reference, features.levels)
+        timeline, features = self._timeline, self._timeline.with_answers(scores=True)
+        found = shifts(features.X, timeline.count(), timeline.n_reference, features.levels)
         rows = [
-            (arrays.periods.names[t], features.names[j], row[j])
+            (timeline.periods.names[t], features.names[j], row[j])
             for t, row in enumerate(found)
             for j in np.argsort(-row, kind="stable")
             if row[j]
@@ -140,11 +142,17 @@ class Watch:
     @cached_property
     def regions(self) -> list[ErrorRegion]:
         """Where the errors are, by the latest periods that have 200 labels between them."""
-        arrays = self._arrays
-        first = recent_periods(arrays.count(arrays.y >= 0), arrays.n_reference)
-        wrong = np.where(arrays.y < 0, np.nan, arrays.y != arrays.prediction)
-        chance = np.where((arrays.count(arrays.y < 0) > 0)[arrays.period], arrays.chance, np.nan)
-        return error_regions(arrays.with_answers(scores=False), wrong, chance, arrays.period, first, arrays.n_reference)
+        timeline = self._timeline
+        n_labels, wrong = (
+            timeline.count(timeline.y >= 0),
+            np.where(timeline.y < 0, np.nan, timeline.y != timeline.prediction),
+        )
+        enough = np.flatnonzero(n_labels[::-1].cumsum()[::-1] >= 200)
+        first = max(enough[-1] if len(enough) else 0, timeline.n_reference * n_labels[timeline.n_reference :].any())
+        even = (n_labels / timeline.count().clip(1))[timeline.period]
+        weight = 1 / np.where(np.isnan(timeline.chance) | (even == 1), even, timeline.chance).clip(1e-12)
+        rows = timeline.period >= first, timeline.period < timeline.n_reference
+        return error_regions(timeline.with_answers(scores=False), wrong, weight, *rows)
 
     @property
     def alert(self) -> bool:
@@ -154,39 +162,44 @@ class Watch:
     def status(self) -> Status:
         tables = (table.to_dict("records") for table in (self.table, self.by_class, self.shifted))
         words = {metric.asked: metric.words for metric in self._metrics}
-        return Status(self.alert, self._tolerance, self._arrays.n_reference, words, *tables, self.notes)  # type: ignore[call-arg]
+        return Status(
+            self.alert, self._tolerance, self._timeline.n_reference, words, *tables, self.notes, self.findings
+        )  # type: ignore[call-arg]
 
     def ask(self, n: int, seed: int = 0, out: str | os.PathLike[str] | None = None) -> pd.DataFrame:
         """At most n unlabeled rows of the latest period, with the log's index and the ``chance`` that each had.
 
         Keep that chance beside the label. With ``out``, also write them as a sheet that ``labels`` reads back.
         """
-        log, roles, n, seed = self._arrays.log, self._arrays.roles, _whole("n", n, 1), _whole("seed", seed, 0)
+        log, roles, n, seed = self._timeline.log, self._timeline.log.roles, _whole("n", n, 1), _whole("seed", seed, 0)
         favour = self._patch.doubt(self._latest) if self._patch is not None and len(self._latest) else None
         rows, chances = self._monitor.ask(n, favour=favour, random_state=seed)
         if out is not None and len(rows):
             refuse_overwriting(Path(out), *self._paths)
-            table, places = log.table.take(np.argsort(log.order)), log.order[self._arrays.rows[rows]]
+            table, places = log.table.take(np.argsort(log.order)), log.order[self._timeline.rows[rows]]
             write_request(Path(out), table, places, roles.target, chances, roles.chance)
         return self._latest.iloc[rows - self._first].assign(**dict.fromkeys([roles.chance or CHANCE, CHANCE], chances))
 
     def width(self, n: int) -> float:
         """The likely width of the first metric's interval in the latest period, once `ask`'s n rows are labeled."""
-        return self._monitor.width(_whole("n", n, 1), self._metrics[0].name, self._metrics[0].of)
+        return self._monitor.width(_whole("n", n, 1), self._metrics[0].name, self._of(self._metrics[0]))
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file, which needs no other."""
-        from .page import write_report
+        from ..render.page import write_report
 
         refuse_overwriting(Path(path), *self._paths)
-        write_report(Path(path), self._arrays.roles.prediction, self.status(), self.regions)
+        write_report(Path(path), self._timeline.log.roles.prediction, self.status(), self.regions)
+
+    def _of(self, metric: Metric) -> int | None:
+        return self._timeline.classes.index(metric.label) if metric.label else None
 
     def _table(self, parts: Sequence[tuple[dict[str, str], str, int | None]]) -> pd.DataFrame:
-        arrays, tables = self._arrays, []
-        n_rows, n_labels = arrays.count(), arrays.count(arrays.y >= 0)
+        timeline, tables = self._timeline, []
+        n_rows, n_labels = timeline.count(), timeline.count(timeline.y >= 0)
         for names, metric, of in parts:
             track = self._monitor.track(metric, of, self._tolerance)
-            columns = {"period": arrays.periods.names, **names, "estimate": track.estimate, "low": track.low}
+            columns = {"period": timeline.periods.names, **names, "estimate": track.estimate, "low": track.low}
             columns |= {"high": track.high, "n_rows": n_rows, "n_labels": n_labels, "alert": track.alert}
             tables.append(
                 pd.DataFrame(columns | {"unchecked": (n_rows > 0) & (n_labels == 0), "reference": track.reference})

@@ -8,8 +8,8 @@ import pandas as pd
 
 from patching.serving import Server
 
+from ..log.schema import columns_from
 from ..shorthands import Array
-from ..tabular.cells import arrays_of
 from .rows import Rows
 from .state import State
 
@@ -49,14 +49,7 @@ class Answerer:
         return Answers(np.where(strange, given, chosen), rows, probabilities, strange, +causes)
 
     def labels(self, rows: Rows) -> Array:
-        columns = {name: _coded(values) for name, values in arrays_of(rows.X).items()}
+        columns = columns_from(rows.X)
         given = pd.Index(self.classes, dtype=object).get_indexer(pd.Index(rows.answers, dtype=object))
         chosen = self.answers(columns, given, None if rows.scores is None else rows.scores.to_numpy()).chosen
         return np.where(chosen < 0, rows.answers, np.array(self.classes, object)[chosen])
-
-
-def _coded(values: Array) -> Any:
-    if values.dtype != object:
-        return values
-    codes, found = pd.factorize(values)
-    return codes, [*found, None]

@@ -1,6 +1,5 @@
 """Correcting new predictions: a file in pieces, a DataFrame, or one row."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,20 +11,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import DataWarning, UserError
+from ..errors import UserError, listed
 from ..files import refuse_overwriting
+from ..findings import Finding, Findings, notes_of, warn
+from ..log.classes import refuse_scores
+from ..log.numbers import LARGEST
+from ..log.schema import folded
+from ..log.spelling import column_like, series_like, spelled_like, typed_like
+from ..render import patches as rendered
 from ..shorthands import Array
-from ..tabular.cells import canonical, listed, text_of
-from ..tabular.classes import refuse_scores
-from ..tabular.numbers import LARGEST
-from ..tabular.readers import Source, open_sheet
-from ..tabular.readers.json_lines import flat
-from ..tabular.schema import folded
-from ..tabular.sheet import Dialect, Piece, Sheet, plain
-from ..tabular.writers import check_writable, write
-from ..tabular.writers.output import Extended
+from ..sources.cells import canonical, text_of
+from ..sources.readers import Source, open_sheet
+from ..sources.readers.json_lines import flat
+from ..sources.sheet import Dialect, Piece, Sheet, plain
+from ..sources.writers import check_writable, write
+from ..sources.writers.output import Extended
 from .answering import Answerer, Answers
-from .spelling import column_like, series_like, spelled_like, typed_like
 from .state import State
 
 
@@ -40,10 +41,9 @@ class Applied:
     n_without_prediction: int
     n_unknown_prediction: int
     notes: list[str]
+    findings: list[Finding]
 
-    def __str__(self) -> str:
-        first = f"Changed {self.n_changed:,} of {self.n_rows:,} rows. {self.out} marks them in its column `changed`."
-        return "\n".join([first, *self.notes])
+    __str__ = rendered.applied
 
 
 def added_names(state: State) -> list[str]:
@@ -120,19 +120,12 @@ class Pass:
                 f"Column {self.prediction!r} has the classes {listed(sorted(self.unknown))}, but the model has "
                 f"{listed(known)}. Write them alike."
             )
-        self.sheet.note("{} rows have no prediction, and got none.", counts["empty"])
-        some = listed(sorted(self.unknown), 3)
-        unknown = f"Warning: {{}} rows have a prediction that was never in the log ({some}), and keep it."
-        self.sheet.note(unknown, counts["rows"] - counts["empty"] - counts["known"])
-        causes = ", ".join(f"{name!r} in {n:,}" for name, n in self.causes.most_common(4))
-        self.sheet.note(_strange("{} rows are", "keep", causes), counts["strange"])
-
-
-def _strange(rows: str, keep: str, causes: str) -> str:
-    return (
-        f"Warning: {rows} unlike any that the patch learned from, and {keep} the deployed model's answer. "
-        f"A value is missing, new or far out: {causes}."
-    )
+        found = self.sheet.findings
+        found.count("unanswered", counts["empty"])
+        found.count(
+            "unknown_prediction", counts["rows"] - counts["empty"] - counts["known"], labels=sorted(self.unknown)[:3]
+        )
+        found.count("unfamiliar_rows", counts["strange"], columns=dict(self.causes.most_common(4)))
 
 
 def _refuse_taken(state: State, names: Any, where: Any) -> None:
@@ -155,9 +148,9 @@ def to_file(answerer: Answerer, source: Source, out: Path, prediction: str | Non
         run.conclude()
 
     write(out, sheet, added_names(answerer.state), extended(), run.numbers)
-    n, notes = {key: int(count) for key, count in run.counts.items()}, dict.fromkeys([*run.sheet.notes, *sheet.notes])
-    counts = [n.get(key, 0) for key in ("rows", "changed", "strange", "empty")]
-    return Applied(str(out), *counts, counts[0] - counts[3] - n.get("known", 0), list(notes))  # type: ignore[call-arg, arg-type]
+    n, found = run.counts, list({str(each): each for each in (*run.sheet.findings, *sheet.findings)}.values())
+    rows, changed, strange, empty, known = (int(n[key]) for key in ("rows", "changed", "strange", "empty", "known"))
+    return Applied(str(out), rows, changed, strange, empty, rows - empty - known, notes_of(found), found)
 
 
 def to_frame(answerer: Answerer, frame: pd.DataFrame, prediction: str | None, dialect: Dialect | None) -> pd.DataFrame:
@@ -165,8 +158,7 @@ def to_frame(answerer: Answerer, frame: pd.DataFrame, prediction: str | None, di
     run = Pass(answerer, frame, prediction, dialect)
     found, changed, spelled, scores = run.answered(next(run.sheet.pieces))
     run.conclude()
-    for note in run.sheet.notes:
-        warnings.warn(note.removeprefix("Warning: "), DataWarning, stacklevel=3)
+    warn(run.sheet.findings, ("note", "warning"), 4)  # a DataFrame has no findings of its own
     given = frame.iloc[:, list(map(plain, frame.columns)).index(plain(run.prediction))]
     patched = series_like(given, changed, found.chosen, spelled)
     columns = [
@@ -223,10 +215,9 @@ class OneRow:
             return {**row, **answer[self.added].to_dict("records")[0]}
         chosen, familiar = given, state.familiar
         if familiar and any(map(familiar.is_strange, state.schema.names, values)):
-            causes = ", ".join(
-                repr(n) for n, v in zip(state.schema.names, values, strict=True) if familiar.is_strange(n, v)
-            )
-            warnings.warn(_strange("A row is", "keeps", causes).removeprefix("Warning: "), DataWarning, stacklevel=3)
+            causes = {n: 1 for n, v in zip(state.schema.names, values, strict=True) if familiar.is_strange(n, v)}
+            (findings := Findings()).count("unfamiliar_rows", 1, columns=causes)
+            warn(findings, stacklevel=4)
         else:
             meant = np.array([answerer.classes[given]], object)
             scores = answerer.widened(scoring.probabilities(np.array([written]), meant)) if scoring else None

@@ -5,9 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..render import patches as text
 from .state import State
-
-_SHOWN_CHANGES = 4
 
 
 @dataclass(frozen=True)
@@ -29,16 +28,7 @@ class Region:
     fidelity: float  # the share of all rows on which the rule and the region agree
     changes: list[Change]
 
-    def __str__(self) -> str:
-        before, after = self.errors_before / self.support, self.errors_after / self.support
-        lines = [
-            f"\nRegion {self.region}: support {self.support:,} rows, error {before:.1%} before and {after:.1%} after."
-        ]
-        lines.append("  " + self.rule.replace(") or (", ")\n  or ("))
-        lines += [f"  {c.old!r} becomes {c.new!r} in {c.n_rows:,} rows." for c in self.changes[:_SHOWN_CHANGES]]
-        if self.fidelity < 1:
-            lines.append(f"  The rule imitates the region, with a fidelity of {self.fidelity:.1%} of all rows.")
-        return "\n".join(lines)
+    __str__ = text.region
 
 
 @dataclass(frozen=True)
@@ -53,11 +43,7 @@ class Explanation:
         """A row for each region."""
         return pd.DataFrame(map(vars, self.regions), columns=list(Region.__annotations__)).set_index("region")
 
-    def __str__(self) -> str:
-        if not self.regions:
-            return "There is no error region: the model leaves the old predictions as they are."
-        first = f"On the latest {self.n_rows:,} rows, each answered before it was learned:"
-        return "\n".join([first, *map(str, self.regions)])
+    __str__ = text.explanation
 
 
 def explained(state: State) -> Explanation:

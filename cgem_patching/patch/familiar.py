@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..log.schema import Schema
 from ..shorthands import Array
-from ..tabular.cells import arrays_of
-from ..tabular.schema import Schema
+from ..sources.cells import arrays_of
 
 _REACH = 2.0  # beyond the learned values, in their range
 _ENOUGH_GAPS, _ENOUGH_SHARE = 30, 0.05

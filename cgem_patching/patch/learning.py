@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 import numpy as np
 
 from ..errors import UserError
-from ..log import Log
+from ..findings import notes_of
+from ..log.log import Log
 from ..shorthands import Array
-from ..tabular.cells import distinct
+from ..sources.cells import distinct
 from .answering import Answerer
 from .familiar import Familiar
-from .leaks import leak_warnings
 from .rows import Rows
 from .seen import Seen
 from .selection import check_update, compare_with_unlabeled
@@ -22,11 +22,6 @@ from .verdict import Verdict
 MIN_ROWS, MAX_TESTED = 10, 50_000
 _RECENT_ROWS, _RECENT_CELLS = 20_000, 2_000_000
 _PROBED = 200  # rows
-_STEPS_IN = (
-    "The figures below are of a patch that changed no answer. It has since beaten the deployed model on rows that "
-    "it had not learned, so from now on it steps in."
-)
-_STEPS_BACK = "The deployed model is ahead again, so from now on the patch keeps its answers."
 
 
 def fitted(blank: State, log: Log, force: bool) -> State:
@@ -37,8 +32,6 @@ def fitted(blank: State, log: Log, force: bool) -> State:
         raise UserError(f"{path} has {n} rows with a label and a prediction; at least {MIN_ROWS} are needed.")
     if n > 50 and len(set(rows.y)) > n / 2:
         raise UserError(f"Column {target!r} has {len(set(rows.y))} values in {n} rows; --target must name classes.")
-    for warning in leak_warnings(rows, list(state.schema.features)):
-        log.table.sheet.note(warning)
     cut, size = n - min(n // 5, MAX_TESTED), _batch_size(state, n)
     return _judged(_learned(state, rows[:cut], size)[0], rows[cut:], size, log, held_out=True)
 
@@ -49,7 +42,7 @@ def updated(before: State, log: Log, force: bool) -> tuple[State, Verdict]:
         raise UserError(f"{sheet.path} has no row with both a label and a prediction.")
     state, rows = _new_rows(before, log, force)
     if not len(rows):
-        return before, Verdict(notes=sheet.notes)
+        return before, Verdict(notes=notes_of(log.findings), findings=list(log.findings))
     if not force and rows.weights is None:
         check_update(state.schema, state.recent, rows)
     state = _judged(state, rows, _batch_size(state, len(rows)), log, held_out=False)
@@ -58,26 +51,25 @@ def updated(before: State, log: Log, force: bool) -> tuple[State, Verdict]:
 
 def _new_rows(state: State, log: Log, force: bool) -> tuple[State, Rows]:
     """The complete rows that were not learned yet, and the state with what the log has settled."""
-    rows, sheet, seen = Rows.of(log, state.schema.frame(log.table)), log.table.sheet, state.seen
+    rows, seen = Rows.of(log, state.schema.frame(log.table)), state.seen
     if seen is None and state.recent is not None:  # an earlier format kept no digests, but its recent rows
         seen = Seen.suited_to(state.recent, None, ())
         seen = seen.then(seen.of(state.recent, None))
     seen = seen or Seen.suited_to(rows, log, state.schema.identifiers)
     digests, complete = seen.of(rows, log), (rows.y != "") & (rows.answers != "")
-    sheet.note("{} rows lack a label or a prediction, and are left out.", np.sum(~complete))
+    log.findings.count("incomplete_rows", np.sum(~complete))
     known = np.zeros(len(rows), bool)
     known[complete] = seen.knows(digests[complete]) if complete.any() else False
-    sheet.note("{} rows were learned already, and are skipped.", known.sum())
+    log.findings.count("learned_already", known.sum())
     new = complete & ~known & (True if rows.weights is None else rows.weights > 0)
     if new.any() and np.isnan(log.chances[new]).mean() > 0.5:
         since = np.arange(len(rows)) >= new.argmax()
-        for warning in compare_with_unlabeled(state.schema, rows[since & ~known & (rows.answers != "")], force):
-            sheet.note(warning)
+        compare_with_unlabeled(state.schema, rows[since & ~known & (rows.answers != "")], force, log.findings)
     latest = state.latest
     if log.times is not None and new.any():
         newest = float(log.times[new][-1].astype(float))
-        stale = "Warning: these rows are all older than some that were learned before, but now count as the latest."
-        sheet.note(stale, latest is not None and newest < latest and not known.any())
+        if latest is not None and newest < latest and not known.any():
+            log.findings.add("older_rows")
         latest = max(newest, newest if latest is None else latest)
     rows = rows[new]
     return replace(
@@ -94,7 +86,7 @@ def _new_rows(state: State, log: Log, force: bool) -> tuple[State, Rows]:
 def _spellings(log: Log) -> dict[str, str]:
     """As the predictions spell each class, or else the labels."""
     spellings: dict[str, str] = {}
-    for name, classes in zip(log.others[:2], (log.y, log.answers), strict=True):
+    for name, classes in zip(log.roles.names[:2], (log.y, log.answers), strict=True):
         codes, cells = distinct(log.table[name])
         first = np.sort(np.unique(codes, return_index=True)[1])[::-1]
         spellings |= {
@@ -113,12 +105,14 @@ def _judged(state: State, rows: Rows, size: int, log: Log, held_out: bool) -> St
     patched, (learned, along) = Answerer(state).labels(rows), _learned(state, rows, size)
     metric = getattr(state.learner, "metric", "accuracy")
     was_active, active = (getattr(each.learner, "active_", False) for each in (state, learned))
-    log.table.sheet.note(_STEPS_BACK, was_active and not active)
+    if was_active and not active:
+        log.findings.add("steps_back")
     if active and (patched == rows.answers).all():
         latest = rows[-_PROBED:]
-        log.table.sheet.note(_STEPS_IN, (Answerer(learned).labels(latest) != latest.answers).any())
+        if (Answerer(learned).labels(latest) != latest.answers).any():
+            log.findings.add("steps_in")
     verdict = Verdict.on(
-        rows, patched, along if held_out and len(rows) > 1.5 * size else None, metric, log.table.sheet.notes, held_out
+        rows, patched, along if held_out and len(rows) > 1.5 * size else None, metric, log.findings, held_out
     )
     made = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
     return replace(learned, version=Version(state.version.number + 1, made, learned.version.n_learned, verdict))

@@ -3,7 +3,6 @@
 import os
 import tempfile
 import threading
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,16 +14,19 @@ import pandas as pd
 
 from patching import AdaptivePatchingClassifier, PatchingClassifier
 
-from ..errors import DataWarning, UserError
-from ..log import Log, Roles
+from ..errors import UserError
+from ..findings import warn
+from ..log.log import Log
+from ..log.reading import read_log
+from ..log.roles import Roles
+from ..log.schema import Choices, Schema, names_of
+from ..metrics import metric_to_patch
 from ..shorthands import Array, Config
+from ..sources.readers import Source
+from ..sources.sheet import Dialect
 from ..store import archive
-from ..tabular.readers import Source
-from ..tabular.schema import Choices, Schema, names_of
-from ..tabular.sheet import Dialect, plain
 from .answering import Answerer
 from .applying import Applied, OneRow, Pass, to_file, to_frame
-from .costs import metric_for
 from .explaining import Explanation, explained
 from .learning import fitted, updated
 from .state import State, Version
@@ -117,20 +119,15 @@ class Patch:
         ``labels`` are filled sheets of rows to label. ``force`` learns from labels that could be a biased sample.
         """
         roles = Roles.of(self.target, self.prediction, self.scores, self.time, self.chance)
-        found = Log.read(log, roles, dialect, labels, order_only=True)
-        names = found.table.sheet.names
-        ours = [n for n in names if plain(n) in ("patched", "changed") or plain(n).startswith("patched_")]
-        ours *= {"patched", "changed"} <= set(map(plain, ours))  # a log that `apply` has written
-        schema = Schema.of(
-            found.table, [*found.others, *ours], Choices(self.ignore, self.keep, self.category, self.text)
-        )
+        found = read_log(log, roles, dialect, labels, order_only=True)
+        schema = found.schema(Choices(self.ignore, self.keep, self.category, self.text))
         learner, version = self._learner(found, schema), Version(0, None, 0, None)
         blank = State(
             learner, schema, roles, found.classes, found.scoring, {}, self.batch_size, None, None, None, None, version
         )
         with self._lock:
             self._versions = _Versions([fitted(blank, found, force)])
-        _warn(self.verdict_)
+        warn(self.verdict_.findings)
         return self
 
     def update(
@@ -156,10 +153,10 @@ class Patch:
             )
             settled: Config = {"classes": state.classes, "scoring": state.scoring, "wanted": state.schema.names}
             settled["wanted"] += [chance] * bool(chance and not len(labels))
-            new, verdict = updated(state, Log.read(log, roles, dialect, labels, order_only=True, **settled), force)
+            new, verdict = updated(state, read_log(log, roles, dialect, labels, order_only=True, **settled), force)
             if new is not state:
                 self._versions = _Versions([*self._versions.states, new])
-        _warn(verdict)
+        warn(verdict.findings)
         return verdict
 
     def apply(self, rows: Source, *, prediction: str | None = None, dialect: Dialect | None = None) -> pd.DataFrame:
@@ -167,7 +164,8 @@ class Patch:
         if isinstance(rows, pd.DataFrame):
             return to_frame(self._fitted.answerer, rows, prediction, dialect)
         with tempfile.TemporaryDirectory() as folder:
-            _warn(self.apply_file(rows, out := Path(folder, "rows.parquet"), prediction=prediction, dialect=dialect))
+            out = Path(folder, "rows.parquet")
+            warn(self.apply_file(rows, out, prediction=prediction, dialect=dialect).findings)
             return pd.read_parquet(out)
 
     def apply_one(self, row: Mapping[str, Any]) -> dict[str, Any]:
@@ -238,7 +236,8 @@ class Patch:
         return versions
 
     def _learner(self, log: Log, schema: Schema) -> Any:
-        metric, size = metric_for(self.metric, log), self.batch_size
+        chosen, size = metric_to_patch(self.metric, log), self.batch_size
+        metric = chosen.costs or chosen.meant
         if self.method not in ("adaptive", "patching") or self.regions not in ("forest", "tree", "rules", "clusters"):
             raise UserError(
                 "method must be 'adaptive' or 'patching', and regions 'forest', 'tree', 'rules' or 'clusters'."
@@ -269,9 +268,3 @@ class Patch:
         )
         patch._versions, patch._origin = _Versions(states), origin
         return patch
-
-
-def _warn(result: Any) -> None:
-    for note in result.notes:
-        if note.startswith("Warning: "):
-            warnings.warn(note.removeprefix("Warning: "), DataWarning, stacklevel=3)

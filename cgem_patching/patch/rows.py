@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..log import Log
+from ..log.log import Log
 from ..shorthands import Array
 
 _NEIGHBOURS = 401

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..log import Log
+from ..log.log import Log
+from ..log.sheets import cell_digests
 from ..shorthands import Array
-from ..tabular.cells import arrays_of
-from ..tabular.requests import cell_digests
+from ..sources.cells import arrays_of
 from .rows import Rows
 
 MAX_ROWS = 200_000

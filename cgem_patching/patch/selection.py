@@ -13,8 +13,10 @@ from scipy.special import bdtrc
 from patching.trees import RandomForest
 
 from ..errors import UserError
+from ..findings import Findings
+from ..log.encoding import Encoded
+from ..log.schema import Schema
 from ..shorthands import Array
-from ..tabular.schema import Schema
 from .rows import Rows
 
 _MAX_ROWS = 3000
@@ -27,7 +29,7 @@ def _numbers(schema: Schema, *parts: Rows) -> list[Array]:
     return [
         np.hstack(
             [
-                schema.matrix(rows.X),
+                Encoded.of_frame(schema, rows.X).one_hot(),
                 rows.answers[:, None] == answers,
                 *([] if rows.scores is None else [rows.scores] * 3),
             ]
@@ -98,7 +100,7 @@ def check_update(schema: Schema, recent: Rows, new: Rows) -> None:
     )
 
 
-def compare_with_unlabeled(schema: Schema, rows: Rows, force: bool) -> list[str]:
+def compare_with_unlabeled(schema: Schema, rows: Rows, force: bool, found: Findings) -> None:
     """A warning if the labeled rows are unlike the unlabeled ones among them; a refusal if they lean to errors."""
     labeled = rows.y != ""
     first, last = int(labeled.argmax()), len(labeled) - int(labeled[::-1].argmax())
@@ -106,7 +108,7 @@ def compare_with_unlabeled(schema: Schema, rows: Rows, force: bool) -> list[str]
     among = np.flatnonzero(~labeled[first:last]) + first
     mixed = np.flatnonzero(labeled[among[0] : among[-1]]) + among[0] if len(among) else among
     if min(len(among), len(mixed)) < 20:
-        return []
+        return
     chosen, rest = _some(rows[mixed]), _some(rows[among])
     X, others = _numbers(schema, chosen, rest)
     marked = np.arange(len(X) + len(others)) < len(X)
@@ -121,14 +123,6 @@ def compare_with_unlabeled(schema: Schema, rows: Rows, force: bool) -> list[str]
             f"a patch would learn to spoil right answers. Nothing was learned. {_ADVICE}"
         )
     if unlike or towards > 0.5 + max(0.05, _DEVIATIONS * error):
-        return [
-            "Warning: the labeled rows are unlike the unlabeled ones, so the verdict may not hold for all rows. "
-            "If they were chosen with known chances, name their column with --chance."
-        ]
-    if rate > 0.5:
-        return [
-            f"Warning: only some rows have a label, and the deployed model is wrong on {rate:.0%} of those. "
-            "If they are "
-            "a biased sample, such as complaints, the patch will spoil right answers."
-        ]
-    return []
+        found.add("unfair_labels", traits=["features"])
+    elif rate > 0.5:
+        found.add("mostly_errors", rate=float(rate))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ..log import Roles
+from ..log.classes import Classes
+from ..log.roles import Roles
+from ..log.schema import Schema
+from ..log.scores import Scores
+from ..render import patches as text
 from ..shorthands import Config
-from ..tabular.classes import Classes
-from ..tabular.schema import Schema
-from ..tabular.scores import Scores
 from .familiar import Familiar
 from .rows import Rows
 from .seen import Seen
@@ -25,10 +26,7 @@ class Version:
     n_learned: int
     verdict: Verdict | None
 
-    def __str__(self) -> str:
-        verdict = self.verdict
-        scores = verdict and f"; {verdict.metric} {verdict.before:.3f} before patching, {verdict.after:.3f} after"
-        return f"Version {self.number} ({self.made or 'undated'}): {self.n_learned:,} rows learned{scores or ''}."
+    __str__ = text.version
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from scipy.special import bdtrc
 
 from patching.metrics import Metric, confusion
 
+from ..findings import Finding, Findings, notes_of
+from ..render import patches as text
 from .rows import Rows
 
 _DEVIATIONS = 1.645  # one-sided, at 5 %
-_SHOWN_CLASSES = 12
 _WORDS = {"balanced_accuracy": "balanced accuracy", "f1_macro": "macro F1", "cost": "cost a row"}
 
 
@@ -28,9 +29,7 @@ class ClassScores:
     recall_before: float | None
     recall_after: float | None
 
-    def __str__(self) -> str:
-        shown = ["–" if score is None else f"{score:.3f}" for score in list(vars(self).values())[2:]]
-        return "  {!r} ({:,} rows): precision {} to {}, recall {} to {}".format(self.label, self.n_rows, *shown)
+    __str__ = text.class_scores
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Verdict:
     __stored__ = (
         "verdict",
         "n_rows metric before after majority accuracy_before accuracy_after mended broken helps classes with_updates "
-        "held_out notes",
+        "held_out notes findings",
     )
 
     n_rows: int = 0
@@ -61,9 +60,10 @@ class Verdict:
     with_updates: float | None = None  # the metric, had the patch learned each batch of these rows in turn
     held_out: bool = False  # the rows are the end of a log, and not a whole update
     notes: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     @classmethod
-    def on(cls, rows: Rows, patched: Any, along: Any, chosen: Any, notes: list[str], held_out: bool) -> Self:
+    def on(cls, rows: Rows, patched: Any, along: Any, chosen: Any, found: Findings, held_out: bool) -> Self:
         """``along`` are the answers with an update after each batch, if there were several."""
         every = [rows.y, rows.answers, patched, patched if along is None else along]
         labels = np.array(sorted(set().union(*every)), object)
@@ -81,35 +81,31 @@ class Verdict:
             helps = lead > _DEVIATIONS * error and mended >= 5
         classes = [_scores(str(label), i, int(np.sum(y == i)), matrices[:2]) for i, label in enumerate(labels)]
         for lost in filter(_is_given_up, classes):
-            notes = [
-                *notes,
-                f"Warning: patching gives up the class {lost.label!r}: "
-                f"its recall falls from {lost.recall_before:.3f} to "
-                f"{lost.recall_after:.3f}. If it matters, fit with --metric f1:{lost.label} or --metric "
-                "balanced_accuracy.",
-            ]
+            found.add("class_given_up", label=lost.label, before=lost.recall_before, after=lost.recall_after)
         name = f"F1 of {chosen.partition(':')[2]!r}" if metric.name == "f1" else _WORDS.get(metric.name, metric.name)
         accuracies = [float(np.trace(matrix) / matrix.sum()) for matrix in matrices[:2]]
         later = None if along is None else scores[3]
-        return cls(len(y), name, *scores[:3], *accuracies, mended, broken, bool(helps), classes, later, held_out, notes)  # type: ignore[call-arg, arg-type]
+        return cls(  # type: ignore
+            len(y),
+            name,
+            *scores[:3],
+            *accuracies,
+            mended,
+            broken,
+            bool(helps),
+            classes,
+            later,
+            held_out,
+            notes_of(found),
+            list(found),
+        )
 
-    def __str__(self) -> str:
-        if not self.n_rows:
-            return "\n".join([*self.notes, "There is nothing new to learn."])
-        where = f"On {'the last' if self.held_out else 'these'} {self.n_rows:,} rows, before learning from them"
-        lines = [f"{where}: accuracy {self.accuracy_before:.3f} before patching, {self.accuracy_after:.3f} after."]
-        if self.metric != "accuracy":
-            lines.append(f"Judged by {self.metric}: {self.before:.3f} before patching, {self.after:.3f} after.")
-        lines.append(f"Always answering the majority class gives {self.metric} {self.majority:.3f}.")
-        lines += map(str, sorted(self.classes, key=lambda scores: -scores.n_rows)[:_SHOWN_CLASSES])
-        better = self.after < self.before if self.metric == _WORDS["cost"] else self.after > self.before
-        said = "helps" if self.helps else "does not help beyond chance here" if better else "does not help here"
-        if self.helps and any(map(_is_given_up, self.classes)):
-            said = f"raises {self.metric}, but gives up a class".replace("raises cost", "lowers cost")
-        lines.append(f"Patching {said}: it mends {self.mended:,} answers and breaks {self.broken:,}.")
-        if self.with_updates is not None:
-            lines.append(f"With an update after every batch of those rows, {self.metric} is {self.with_updates:.3f}.")
-        return "\n".join([*self.notes, *lines])
+    __str__ = text.verdict
+
+    def __restored__(self, version: int) -> None:
+        if version < 4:
+            found = [Finding._of("earlier_release", {"text": note}) for note in self.notes]
+            object.__setattr__(self, "findings", found)
 
 
 def _scores(label: str, i: int, n_rows: int, matrices: list[Any]) -> ClassScores:

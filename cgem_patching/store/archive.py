@@ -17,10 +17,10 @@ import numpy as np
 from ..errors import UserError
 from ..files import replacing
 from ..shorthands import Config
-from .objects import Decoder, encoded
+from .arrays import Arrays
+from .objects import MAX_BYTES, Decoder, encoded
 
-FORMAT = 3
-MAX_BYTES = 2**32  # unpacked
+FORMAT = 4
 _DAMAGE = (
     OSError,
     EOFError,
@@ -48,9 +48,9 @@ def _digest(file: Any) -> str:
 
 def write(path: Path, kind: str, content: Config, origin: Origin | None = None) -> Origin:
     """If ``path`` is the model's ``origin``, and someone else has written it since, their work is not overwritten."""
-    arrays: Config = {}
-    described = {"format": FORMAT, "written_by": version("cgem-patching"), "kind": kind}
-    description = json.dumps(described | {"content": encoded(content, arrays)}).encode()
+    described: Config = {"format": FORMAT, "written_by": version("cgem-patching"), "kind": kind}
+    described["content"] = encoded(content, collected := Arrays())
+    arrays, description = collected.packed(), json.dumps(described).encode()
     if len(description) + sum(array.nbytes + 256 for array in arrays.values()) > MAX_BYTES:
         raise UserError(f"The model is past the limit of {MAX_BYTES:,} bytes; fit it on fewer columns or rows.")
     with _only_writer(path, origin), replacing(path) as temporary, temporary.open("w+b") as file:

@@ -10,7 +10,6 @@ A class that can be stored says so: ``__stored__ = "its name in files", "key key
 and migrates.
 """
 
-import hashlib
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -19,6 +18,9 @@ import numpy as np
 import pandas as pd
 
 from ..shorthands import Config
+from .arrays import Arrays, unpooled
+
+MAX_BYTES = 2**32  # unpacked
 
 
 @cache
@@ -37,26 +39,34 @@ def _state(value: Any) -> Config:
     return {key: attributes[name] for key, name in kept.items() if name in attributes}
 
 
-def encoded(value: Any, arrays: Config) -> Any:
+def encoded(value: Any, arrays: Arrays) -> Any:
     """Plain data. Arrays go into ``arrays``, and the description names them."""
     if "__stored__" in vars(type(value)):
         return {"object": value.__stored__[0], "state": encoded(_state(value), arrays)}
     if isinstance(value, pd.DataFrame):
-        return {"frame": encoded({name: column.to_numpy() for name, column in value.items()}, arrays)}
+        floats = (value.dtypes == np.float64).to_numpy()
+        others = {name: column.to_numpy() for name, column in value.iloc[:, ~floats].items()}
+        return {"table": encoded([value.columns.tolist(), value.iloc[:, floats].to_numpy(float), others], arrays)}
     if isinstance(value, np.ndarray) and value.dtype == object:
         codes, texts = pd.factorize(value.ravel())
         codes = codes.astype(np.min_scalar_type(-len(texts) - 1))
         return {"texts": encoded(texts.tolist(), arrays), "codes": encoded(codes.reshape(value.shape), arrays)}
     if isinstance(value, np.ndarray):
-        content = hashlib.sha256(f"{value.dtype}{value.shape}".encode() + value.tobytes())
-        arrays[name := content.hexdigest()[:20]] = value  # so that a model's versions share their arrays
-        return {"array": name}
+        return arrays.add(value)
     if isinstance(value, dict):
         return {"dict": [[encoded(key, arrays), encoded(item, arrays)] for key, item in value.items()]}
     if isinstance(value, list | tuple):
         items = [encoded(item, arrays) for item in value]
         return items if isinstance(value, list) else {"tuple": items}
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _frame(names: Any, floats: Any, others: Config) -> pd.DataFrame:
+    """Up to format 3, every column stood by itself."""
+    frame = pd.DataFrame({name: pd.Series(column, dtype=column.dtype) for name, column in others.items()})
+    if names is None:
+        return frame
+    return pd.concat([pd.DataFrame(floats, columns=[n for n in names if n not in others]), frame], axis=1)[names]
 
 
 class Decoder:
@@ -79,9 +89,11 @@ class Decoder:
                 return self.array(name)
             case {"texts": texts, "codes": codes}:
                 return np.array([*texts, None], object)[self(codes)]
-            case {"frame": columns}:
-                if (key := repr(columns)) not in self.frames:
-                    self.frames[key] = pd.DataFrame({n: pd.Series(c, dtype=c.dtype) for n, c in self(columns).items()})
+            case {"pool": _}:
+                return unpooled(value, self, MAX_BYTES)
+            case {"frame": parts} | {"table": parts}:
+                if (key := repr(parts)) not in self.frames:
+                    self.frames[key] = _frame(*self(parts)) if "table" in value else _frame(None, None, self(parts))
                 return self.frames[key]
             case {"object": name, "state": state}:
                 return self._restored(self.classes[name], self(state))

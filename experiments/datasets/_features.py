@@ -3,7 +3,7 @@
 import numpy as np
 
 from cgem_patching.errors import Unavailable
-from cgem_patching.tabular.features import read_features
+from cgem_patching.sources.features import read_features
 
 from ._types import Data, Folder, checksum_of
 

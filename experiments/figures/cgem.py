@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from cgem_patching.report.style import BLUE, ORANGE, finished, literal, panels
+from cgem_patching.render.style import BLUE, ORANGE, finished, literal, panels
 
 from ..protocols.learners import build
 from ..tables.results import Group, Results, captions_of

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
-from cgem_patching.report.style import BLUE, GREEN, ORANGE, RED, SKY, finished, panels
+from cgem_patching.render.style import BLUE, GREEN, ORANGE, RED, SKY, finished, panels
 
 from ..tables.cold_start_scores import HOLDOUT, OURS, looks_of
 from ..tables.results import Results, captions_of

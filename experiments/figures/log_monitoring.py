@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.figure import Figure
 
-from cgem_patching.report.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, finished, panels
+from cgem_patching.render.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, finished, panels
 
 from ..protocols.monitoring_controls import AVERAGE, PPI, RANDOM
 from ..tables.cold_start_scores import geometric

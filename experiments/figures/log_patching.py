@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.figure import Figure
 
-from cgem_patching.report.style import GREEN, RED, SKY, finished, literal, panels
+from cgem_patching.render.style import GREEN, RED, SKY, finished, literal, panels
 
 from ..tables.results import Results
 

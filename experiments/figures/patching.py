@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from cgem_patching.report.style import RED, finished, literal, panels
+from cgem_patching.render.style import RED, finished, literal, panels
 
 from ..tables.measures import Curves
 from ..tables.patching import TITLES, curves_of

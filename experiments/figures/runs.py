@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cgem_patching.report.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, finished, literal, panels
+from cgem_patching.render.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, finished, literal, panels
 
 from ..tables.results import Group, Results, captions_of
 from ..tables.sweep import Sweep

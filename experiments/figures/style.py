@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cgem_patching.report.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, literal
+from cgem_patching.render.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, literal
 
 from ..seeds import seed_of
 

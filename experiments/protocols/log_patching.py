@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import cgem_patching as cp
+from cgem_patching.log.encoding import tfidf
 from cgem_patching.shorthands import Array, Config
-from cgem_patching.tabular.words import tfidf
 from patching import AdaptivePatchingClassifier
 from patching.metrics import Metric, confusion
 

@@ -10,7 +10,7 @@ from cgem_patching.errors import DataWarning
 from cgem_patching.monitoring import monitor
 from cgem_patching.patch import Patch
 from cgem_patching.shorthands import Array, Config
-from cgem_patching.tabular.sheet import Dialect
+from cgem_patching.sources.sheet import Dialect
 
 from ..datasets import Data, Log
 from ..seeds import seed_of

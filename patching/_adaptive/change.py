@@ -6,7 +6,7 @@ import numpy as np
 
 from .._typing import Array
 
-_CHANGED = 5.0  # deviations between two error rates
+_CHANGED = 5.0  # standard errors between two error rates: strict, since every batch tries every split
 _REMEMBERED = 200  # batches
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
 

@@ -1,18 +1,19 @@
 """Our successor to Patching."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from .._batches.store import rows_of, take
+from .._batches.store import rows_of
 from .._incremental import probabilities_of, widen
 from .._typing import Array, Estimator, Rows, Seed
 from .._validation import class_labels, row_weights
 from .change import Tallies
 from .decision import chosen
-from .experts import softmax
 from .learning import Learning
+from .scorer import Scorer
 from .scores import completed, given_scores
 
 _LOGGED = {"base_prediction": True, "base_proba": True}
@@ -27,7 +28,8 @@ class AdaptivePatchingClassifier(Learning):
     Four experts learn from the batches since the last change: a forest that also sees what the base said, a forest of
     the latest rows alone, a linear model, and the base's confusion matrix, which says what its answers mean now.
     For a DataFrame, or with the base's probabilities, more join them, which remember a sample of all rows: those
-    probabilities, boosted trees that correct them over the long run and over the last batches, and a linear model.
+    probabilities, boosted trees that correct them, and a linear model. The two last take the place of the first linear
+    model and of the recent forest.
 
     An update regrows only some of the trees. Batches of under 250 rows may wait for up to four further ones before
     the experts learn them; the weights, and the test for a change, use each batch at once.
@@ -47,7 +49,7 @@ class AdaptivePatchingClassifier(Learning):
         An upper limit on the rows kept. The latest batch is always kept whole.
     without : sequence of str, default=()
         Ideas to turn off: "forgetting", "dispersion", "meaning", "answer as feature", "linear", "recent forest",
-        "caution", "scores", "long boosting", "recent boosting" or "long linear".
+        "caution", "scores", "long boosting" or "long linear". "recent boosting" is accepted, and changes nothing.
     metric : str, dict or DataFrame, default="accuracy"
         What the answers should serve: "accuracy", "balanced_accuracy", "f1_macro", "f1:CLASS" (plain "f1" is that of
         the last of two classes), or costs by (true class, predicted class). A cost that is not given is 1 for an error.
@@ -175,7 +177,7 @@ class AdaptivePatchingClassifier(Learning):
             probabilities = self.panel_.meaning.table(self.classes_)[codes]
         else:
             probabilities = widen(scores, self.scored_, self.classes_).copy()
-        rows, pooled, _ = self._pooled(X, self.encoding_.numbers(X), codes, scores)
+        rows, pooled, _ = self._scorer().corrections(X, self.encoding_.numbers(X), codes, scores)
         probabilities[rows] = pooled.T
         return probabilities
 
@@ -206,49 +208,19 @@ class AdaptivePatchingClassifier(Learning):
         scores = widen(scores, theirs, scored)
         return completed(scores, np.searchsorted(scored, answers)) if np.isnan(scores).any() else scores
 
-    def _stored_scores(self, scores: Array | None, codes: Array) -> Array | None:
-        """From probabilities over all classes."""
-        if scores is None or self.scored_ is None:
-            return None
-        if len(self.scored_) == len(self.classes_):
-            return completed(scores, codes)
-        at = np.searchsorted(self.classes_, self.scored_)
-        return completed(scores[:, at], np.searchsorted(at, codes))
-
-    def _opinion(self, X: Rows, numbers: Rows, codes: Array, scores: Array | None) -> Array:
-        """The pooled probabilities, a row for each class. An expert without weight is not asked."""
-        names = [name for name, weight in zip(self.experts_, self.weights_.tolist(), strict=True) if weight]
-        opinions = self._recipe.opinions(self.panel_, X, numbers, codes, scores, self.classes_, names or ["meaning"])
-        weights = self.weights_[self.weights_ != 0] if names else np.ones(1)
-        return softmax((weights[:, None, None] * opinions).sum(axis=0))
-
-    def _pooled(self, X: Rows, numbers: Rows, codes: Array, scores: Array | None) -> tuple[Array, Array, Array]:
-        """The rows that may be corrected, their probabilities, and each row's region if there is a model of those."""
-        allowed, assigned = (codes >= 0) & self.active_, codes[:0]  # nothing is known of an answer never seen
-        if self.regions != "forest":
-            assigned = self.regions_.assign(numbers if isinstance(self.regions, str) else X)
-            allowed &= assigned >= 0
-        if not len(rows := allowed.nonzero()[0]):
-            return rows, np.empty((len(self.classes_), 0)), assigned
-        if len(rows) < len(codes):
-            X, numbers, codes, scores = (
-                take(X, rows),
-                numbers[rows],
-                codes[rows],
-                None if scores is None else scores[rows],
-            )
-        return rows, self._opinion(X, numbers, codes, scores), assigned
+    def _scorer(self) -> Scorer:
+        panel = replace(self.panel_, memory=self.panel_.memory and self.panel_.memory.without_rows())
+        weights = {name: weight for name, weight in zip(self.experts_, self.weights_.tolist(), strict=False) if weight}
+        regions = None if self.regions == "forest" else self.regions_, not isinstance(self.regions, str)
+        decided = weights, self.gains_, self.active_
+        return Scorer(self.classes_, self.scored_, self.encoding_, self._recipe, panel, *decided, *regions)
 
     def _corrected(self, X: Rows, answers: Array, scores: Array | None) -> tuple[Array, Array]:
         labels = self._labels_like(answers)
         codes = np.where(np.isin(answers, self.classes_), np.searchsorted(self.classes_, answers), -1)
-        rows, probabilities, assigned = self._pooled(X, self.encoding_.numbers(X), codes, scores)
+        rows, probabilities, assigned = self._scorer().corrections(X, self.encoding_.numbers(X), codes, scores)
         labels[rows] = self.classes_[chosen(probabilities, self.gains_)]
         return labels, np.where(labels != answers, 0, -1) if self.regions == "forest" else assigned
-
-    def _served(self, numbers: Array, codes: Array, scores: Array | None) -> tuple[Array, Array, Array]:
-        rows, probabilities, _ = self._pooled(numbers, numbers, codes, self._stored_scores(scores, codes))
-        return rows, chosen(probabilities, self.gains_), probabilities.T
 
     def __restored__(self, version: int) -> None:
         if version == 1:

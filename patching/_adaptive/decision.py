@@ -9,19 +9,14 @@ from .._typing import Array
 from ..metrics import Metric, confusion
 from .trust import Evidence
 
-_SURE = 1.5  # deviations by which the pooled opinion must have beaten the base, before it first replaces it
+# The next constants were chosen on the development streams and logs. Lower bars gain a little right after a change,
+# and step in more often where nothing can be gained.
+_Z_TO_START = 1.5  # standard errors by which the pooled opinion must have beaten the base, before it first replaces it
+_Z_OF_LOG_LOSS, _Z_REBATE = 2.0, 1.0  # a lead in log loss of the first lowers that bar by the second
 # Beside a memory, the weights start at the experts that err least when the evidence misleads.
-_PRIOR = {
-    "scores": 0.15,
-    "long boosting": 0.35,
-    "recent boosting": 0.2,
-    "long linear": 0.15,
-    "forest": 0.1,
-    "recent forest": 0.05,
-}
-_FIRMNESS_ALONE, _FIRMNESS = 3.0, 40.0
+_PRIOR = {"scores": 0.15, "long boosting": 0.5, "long linear": 0.15, "forest": 0.15}
+_PRIOR_ROWS_ALONE, _PRIOR_ROWS = 3.0, 40.0  # what the prior counts for
 _MIXED = 10  # rows beside the commonest class, from which the evidence counts in full
-_KNOWS_MORE, _EASED = 2.0, 1.0  # deviations: of the lead in probabilities, and by which that lowers the bar
 
 
 class Decision(NamedTuple):
@@ -46,23 +41,23 @@ def decided(
         counts = counts * min((len(counts) - np.bincount(evidence.labels).max()) / _MIXED, 1)
         alias = {} if "scores" in names else {"meaning": "scores"}
         prior = np.array([_PRIOR.get(alias.get(name, name), 0) for name in names], float)
-        settings = prior * 1.1 / prior.sum(), _FIRMNESS, False
+        settings = prior * 1.1 / prior.sum(), _PRIOR_ROWS, False
         weights, tested = evidence.weights(counts, *settings), np.empty(evidence.opinions.shape[1:])
         # Weights that were fitted on a row would flatter the patch on it.
         first = np.arange(len(counts)) * 8 // len(counts) % 2 == 0
         for half in (first, ~first):
             tested[:, half] = evidence.pooled(evidence.weights(counts * ~half, *settings))[:, half]
     else:
-        weights = evidence.weights(counts, np.full(len(names), 1.5 / len(names)), _FIRMNESS_ALONE, True)
+        weights = evidence.weights(counts, np.full(len(names), 1.5 / len(names)), _PRIOR_ROWS_ALONE, True)
         tested = evidence.pooled(weights)
     gains = _gains(metric, tested, evidence.labels, recency)
     lead, error = metric.lead(evidence.labels, chosen(tested, gains), evidence.answers, k, recency)
     if metric.name == "accuracy":  # a sign test on the rows where the two differ
         each = ((chosen(tested, None) == evidence.labels) * 1.0 - (evidence.answers == evidence.labels)) * recency
         lead, error = each.sum(), np.sqrt(each @ each)
-    needed = 0 if active else _SURE
+    needed = 0 if active else _Z_TO_START
     if remembers and _knows_more(evidence, names, tested, recency):
-        needed -= _EASED
+        needed -= _Z_REBATE
     return Decision(weights, gains, bool(lead > needed * error))
 
 
@@ -74,7 +69,7 @@ def _knows_more(evidence: Evidence, names: list[str], tested: Array, counts: Arr
     calibrated = alone.pooled(alone.weights(counts, np.full(own.sum(), 1 / own.sum()), 1, False))
     rows = np.arange(len(counts))
     each = np.log((tested[evidence.labels, rows] + 0.01) / (calibrated[evidence.labels, rows] + 0.01)) * counts
-    return bool(each.sum() > _KNOWS_MORE * np.sqrt(each @ each))
+    return bool(each.sum() > _Z_OF_LOG_LOSS * np.sqrt(each @ each))
 
 
 def _gains(metric: Metric, probabilities: Array, labels: Array, counts: Array) -> Array | None:

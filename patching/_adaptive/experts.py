@@ -11,8 +11,8 @@ from .._incremental import derived_seed, probabilities_of, widen
 from .._typing import Array, Estimator, Rows
 from ..trees import RandomForest
 
-_FIRST_STEPS, _FURTHER_STEPS = 30, 3
-_LINEAR_PENALTY = 2.0
+_FIRST_STEPS, _FURTHER_STEPS = 30, 3  # of L-BFGS: limits on time
+_LINEAR_PENALTY = 2.0  # chosen on the development streams
 _LOYALTY = 1.0  # in rows: the prior that the base means what it says
 
 

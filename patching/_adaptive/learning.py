@@ -21,7 +21,7 @@ from .trust import Evidence
 
 IDEAS = ("forgetting", "dispersion", "meaning", "answer as feature", "linear", "recent forest", "caution")
 IDEAS_FOR_LOGS = ("scores", "long boosting", "recent boosting", "long linear")
-_STORED_BATCHES = 32
+_STORED_BATCHES = 32  # a limit on memory, at four times the paper's window
 _MOST_WAITING = 250  # new rows, or half of the sample, make it worth refreshing the experts
 _LEAST_CREDIT = 50  # the rows that even the smallest batch counts for
 

@@ -15,13 +15,14 @@ from .._typing import Array, Rows
 from .boosted import Boosted, as_columns
 from .experts import Linear, Meaning, softmax
 
-_MAX_ROWS, _MAX_CELLS = 16_000, 5_000_000
-_MAX_BOOSTED_CLASSES = 30
-_RECENT_BATCHES, _FEW_ROWS = 3, 500
-_LINEAR_ROWS, _LINEAR_STEPS = 8000, 10
-_LONG = {"n_rounds": 50, "num_leaves": 24, "extra_trees": True, "learning_rate": 0.15}
-_RECENT = {"n_rounds": 30, "num_leaves": 8}
-_LEAST_SCORE = 1e-3
+_MAX_ROWS, _MAX_CELLS = 16_000, 5_000_000  # limits that keep an update's cost level as the log grows
+_MAX_BOOSTED_CLASSES = 30  # a limit on time: each class has its own trees
+_RECENT_BATCHES, _FEW_ROWS = 3, 500  # on which the trust in the base's scores is measured
+_WHOLE_ROWS, _LINEAR_ROWS, _LINEAR_STEPS = 6000, 8000, 10  # limits on time
+# These were chosen on the development logs. The fading's neighbours (half-life 1.5, floor 0.3) do as well there.
+_BOOSTING: dict[str, Any] = {"n_rounds": 50, "num_leaves": 24, "extra_trees": True, "learning_rate": 0.15}
+_HALF_LIFE, _OLD_WEIGHT = 3, 0.15  # in batches; and the weight that is added to every row's
+_LEAST_SCORE = 1e-3  # keeps the logarithm of a score of 0 finite
 
 
 def score_columns(scores: Array | None) -> Array | None:
@@ -49,7 +50,7 @@ class Memory:
     scored: Any  # the positions of the scores' classes among all
     meaning: Any = None  # stands in for scores where there are none
     long: Boosted | None = None
-    recent: Boosted | None = None
+    recent: Boosted | None = None  # only in saved models of format 3
     linear: Linear | None = None
 
     @classmethod
@@ -75,6 +76,10 @@ class Memory:
         kept = slice(max(len(self.ages) - n_rows, 1))
         return replace(self, rows=rows_of(self.rows, kept), ages=self.ages[kept], draws=self.draws[kept])
 
+    def without_rows(self) -> Self:
+        """What answering needs."""
+        return replace(self, rows=None, draws=None)  # type: ignore[arg-type]
+
     def refreshed(self, numbers: Rows, classes: Array, without: Sequence[str], n_since: int, seed: int) -> Self:
         """New experts for the encoded rows. The last ``n_since`` rows came since the last change."""
         rows, k, n = self.rows, len(classes), len(self.ages)
@@ -86,24 +91,24 @@ class Memory:
         start, X = new._start(codes, rows.scores), new._features(numbers, codes, rows.scores, np.arange(n))
         shared: Any = {"feature_fraction": 0.7 if k == 2 else float(np.clip(30 / X.shape[1], 0.1, 0.7)), "seed": seed}
 
-        def boosted(name: str, part: slice, share: float, settings: Any) -> Boosted | None:
-            if not new.can_boost or name in without:
-                return None
-            trust = share * _trust(start[:, latest], labels[latest])
-            return Boosted.fit(X[part], labels[part], weights[part], start[:, part], trust, **settings, **shared)
-
-        linear = None
+        long = linear = None
+        if new.can_boost and "long boosting" not in without:
+            trust = _trust(start[:, latest], labels[latest]) / 2
+            # Rows that have faded are thinned, and those that stay weigh as much more. That saves a third of the time.
+            kept = np.minimum(weights, 1) if n > _WHOLE_ROWS else np.ones(n)
+            at = np.flatnonzero(np.random.default_rng(seed).random(n) < kept)
+            long = Boosted.fit(X[at], labels[at], weights[at] / kept[at], start[:, at], trust, **_BOOSTING, **shared)
         if "long linear" not in without:
             linear = Linear.fit(X[some, :-1], rows.y[some], classes, self.linear, weights[some], _LINEAR_STEPS)
-        long = boosted("long boosting", slice(None), 0.5, _LONG)
-        return replace(new, long=long, recent=boosted("recent boosting", latest, 0.8, _RECENT), linear=linear)
+        return replace(new, long=long, recent=None, linear=linear)
 
     def _weights(self) -> Array:
-        """A recent batch with few labels stands for as much time as a full one, so its rows count for more."""
+        """Old rows fade. A recent batch with few labels stands for as much time as a full one, so its rows gain."""
         batches = self.ages - self.ages[0]
         sizes = np.bincount(batches)[batches]
         thin = np.where(batches >= batches[len(batches) // 2], np.sqrt(sizes.mean() / sizes).clip(1, 4), 1)
-        return np.asarray(thin / thin.mean() * (1 if self.rows.weights is None else self.rows.weights))
+        weights = thin * (_OLD_WEIGHT + 0.5 ** ((batches[-1] - batches) / _HALF_LIFE))
+        return np.asarray(weights / weights.mean() * (1 if self.rows.weights is None else self.rows.weights))
 
     def _start(self, codes: Array, scores: Array | None) -> Array:
         """The base's log probabilities, a row for each class."""

@@ -14,22 +14,16 @@ from .experts import Linear, Meaning, Member, forest_opinion, rolled, with_answe
 from .memory import Memory, beside, score_columns
 from .trust import Evidence
 
-SAMPLED_BATCHES = 8
+SAMPLED_BATCHES = 8  # the paper's window
 FEW_ROWS = 2000  # so many are worth learning from, however small the batches
 _TRIAL_SHARE = 0.3  # of the trees
 _LINEAR_CELLS = 2**20
 
 
-class Sizes(NamedTuple):
-    """Of the forests: all trees, and the recent forest's, in all and at an update."""
-
-    trees: int
-    recent: int
-    new_recent: int
-
-
-_ALONE, _BESIDE_MEMORY = Sizes(100, 48, 16), Sizes(30, 18, 9)
-_FLOOR_BESIDE_MEMORY = 0.03
+# The forest's trees: the paper's number, and fewer where boosting does most of the work.
+_TREES, _TREES_BESIDE_MEMORY = 100, 30
+_RECENT_TREES, _NEW_RECENT_TREES = 48, 16  # so the recent forest spans three updates
+_FLOOR_BESIDE_MEMORY = 0.03  # chosen on the development logs, as the next was
 _DOUBT = 0.15  # added to those small forests' opinions, which are too sure after a few one-sided batches
 
 
@@ -66,12 +60,9 @@ class Recipe(NamedTuple):
         """Whether a refreshed panel would have the same experts as this one."""
         built: dict[str, Any] = {} if panel.memory else {"linear": panel.linear, "recent forest": panel.recent}
         if memory := panel.memory:
-            boosts = memory.can_boost
-            built |= {
-                "long linear": memory.linear,
-                "long boosting": memory.long or not boosts,
-                "recent boosting": memory.recent or not boosts,
-            }
+            built |= {"long linear": memory.linear, "long boosting": memory.long or not memory.can_boost}
+            if memory.recent or panel.recent:  # of a saved model of format 3
+                return False
         return remembers == bool(memory) and all(expert or name in self.without for name, expert in built.items())
 
     def refreshed(
@@ -97,8 +88,8 @@ class Recipe(NamedTuple):
             old.encoding != encoding or len(old.classes) != len(classes) or bool(old.memory) != bool(memory)
         ):
             old, share = None, 1
-        sizes = _BESIDE_MEMORY if memory else _ALONE
-        n_trees = int(np.clip(sizes.trees * share + 1e-9, 1, sizes.trees))
+        most = _TREES_BESIDE_MEMORY if memory else _TREES
+        n_trees = int(np.clip(most * share + 1e-9, 1, most))
         y, weights = sample.y, sample.weights
         panel = Panel(encoding, classes, [], Meaning.fit(sample.answers, y, classes, weights), None, [])
         numbers = encoding.numbers(sample.X)
@@ -107,18 +98,18 @@ class Recipe(NamedTuple):
             len(classes), sample.X, numbers, np.searchsorted(classes, sample.answers), sample.scores
         )
         grown = Member(fitted(model, features, y, weights, seed), n_trees)
-        panel.members = rolled(grown, old.members if old and self.patch is None else [], sizes.trees)
+        panel.members = rolled(grown, old.members if old and self.patch is None else [], most)
         if "linear" not in self.without and not memory:
             rows = slice(-max(n_new, min(FEW_ROWS, _LINEAR_CELLS // numbers.shape[1])), None)
             before = old.linear if old else None
             panel.linear = Linear.fit(
                 numbers[rows], y[rows], classes, before, None if weights is None else weights[rows]
             )
-        if "recent forest" not in self.without:
+        if "recent forest" not in self.without and not memory:
             rows = slice(-max(n_new, len(y) // SAMPLED_BATCHES), None)
-            model = default_forest(numbers, n_estimators=sizes.new_recent)
+            model = default_forest(numbers, n_estimators=_NEW_RECENT_TREES)
             forest = fitted(model, numbers[rows], y[rows], None if weights is None else weights[rows], seed, 1)
-            panel.recent = rolled(Member(forest, sizes.new_recent), old.recent if old else [], sizes.recent)
+            panel.recent = rolled(Member(forest, _NEW_RECENT_TREES), old.recent if old else [], _RECENT_TREES)
         if memory:
             memory = replace(memory, linear=old.memory.linear if old and old.memory else None)
             panel.memory = memory.refreshed(encoding.numbers(memory.rows.X), classes, self.without, n_since, seed)

@@ -8,7 +8,7 @@ import numpy as np
 from .._typing import Array
 from .experts import softmax
 
-_MAX_CELLS = 20_000
+_MAX_CELLS = 20_000  # a limit on time: 5,000 rows of up to four classes
 
 
 @dataclass
@@ -45,14 +45,14 @@ class Evidence:
         """Probabilities, a row for each class."""
         return softmax(np.tensordot(weights, self.opinions, 1))
 
-    def weights(self, counts: Array, prior: Array, firmness: float, signed: bool) -> Array:
+    def weights(self, counts: Array, prior: Array, prior_rows: float, signed: bool) -> Array:
         """The exponents under which the product of the opinions is most likely, with each row taken ``counts`` times.
 
-        The ``prior`` counts for ``firmness`` rows. Unless they may be ``signed``, none is below 0.
+        The ``prior`` counts for ``prior_rows`` rows. Unless they may be ``signed``, none is below 0.
         """
         heard, weights = np.ones(len(prior), bool), np.zeros(len(prior))
         while heard.any():
-            weights[heard] = _likeliest(self.opinions[heard], self.labels, counts, prior[heard], firmness)
+            weights[heard] = _likeliest(self.opinions[heard], self.labels, counts, prior[heard], prior_rows)
             if signed or weights.min() >= 0:
                 break
             heard &= weights >= 0
@@ -60,7 +60,7 @@ class Evidence:
         return weights
 
 
-def _likeliest(opinions: Array, labels: Array, counts: Array, prior: Array, firmness: float) -> Array:
+def _likeliest(opinions: Array, labels: Array, counts: Array, prior: Array, prior_rows: float) -> Array:
     """By Newton's method."""
     flat, truth = opinions.reshape(len(opinions), -1), labels * len(counts) + np.arange(len(counts))
     of_truth = flat[:, truth]
@@ -68,14 +68,14 @@ def _likeliest(opinions: Array, labels: Array, counts: Array, prior: Array, firm
     def loss(weights: Array) -> tuple[float, Array]:
         chances = softmax((weights @ flat).reshape(opinions.shape[1:]))
         misses = -np.log(chances.ravel()[truth] + 1e-300)
-        return counts @ misses + firmness / 2 * ((weights - prior) ** 2).sum(), chances
+        return counts @ misses + prior_rows / 2 * ((weights - prior) ** 2).sum(), chances
 
     weights, (value, chances) = prior, loss(prior)
     for _ in range(8):
         expected = (opinions * chances).sum(axis=1)
-        slope = (expected - of_truth) @ counts + firmness * (weights - prior)
-        curvature = (flat * (chances * counts).ravel()) @ flat.T - (expected * counts) @ expected.T
-        step = np.linalg.solve(curvature + firmness * np.eye(len(prior)), slope)
+        gradient = (expected - of_truth) @ counts + prior_rows * (weights - prior)
+        hessian = (flat * (chances * counts).ravel()) @ flat.T - (expected * counts) @ expected.T
+        step = np.linalg.solve(hessian + prior_rows * np.eye(len(prior)), gradient)
         while (trial := loss(weights - step))[0] > value and abs(step).max() > 1e-3:
             step /= 2
         weights, (value, chances) = weights - step, trial

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,12 +11,17 @@ import pandas as pd
 from scipy import sparse
 
 from .._typing import Array, Rows
+from ..rules import EPOCH, MISSING, Feature
+from ..words import tokens
 
-_MAX_LEVELS, _MAX_WORDS = 64, 1000
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+|[^\w\s,.]")  # scripts without spaces count by the sign
+_MAX_LEVELS, _MAX_WORDS = 64, 1000  # limits on memory: each becomes a column
 _BASE = "base prediction"
-_MISSING = "\0missing"
-_EPOCH = pd.Timestamp("2020-01-01", tz="UTC")  # float32 seconds are finest near it
+# How each kind of column is cut into levels. Saved models of format 3 have "text", whose words end at combining marks.
+_CUTS: dict[str, Callable[[str | None], list[str]]] = {
+    "category": lambda value: [MISSING if value is None else value],
+    "words": lambda value: tokens(value or ""),
+    "text": lambda value: re.findall(r"[\u3040-\u9fff]|\w+|[^\w\s,.]", (value or "").lower()),
+}
 
 
 @dataclass
@@ -27,7 +32,7 @@ class Encoding:
     """
 
     names: list[str]
-    kinds: list[str]  # "number", "time", "category" or "text"
+    kinds: list[str]  # "number", "time", or one of _CUTS
     levels: list[list[str]]
     gaps: list[bool] = field(compare=False)
     base_classes: Array | None  # set if the base's answer is a feature
@@ -52,7 +57,7 @@ class Encoding:
         kinds, levels = ["number"] * len(worded), [list[str]()] * len(worded)
         for i in np.flatnonzero(~_plain_columns(frame) | worded | missing.all(axis=0)):
             column = frame.iloc[:, i]
-            kinds[i] = "text" if worded[i] else _kind(column)
+            kinds[i] = "words" if worded[i] else _kind(column)
             levels[i] = _levels(column, kinds[i])
         return cls(list(map(str, frame.columns)), kinds, levels, missing.any(axis=0).tolist(), base_classes)
 
@@ -65,7 +70,7 @@ class Encoding:
             X = self._encoded(_frame(X))
         if X.dtype.kind == "f" and np.isinf(values := X.data if sparse.issparse(X) else X).any():
             column = X.indices[np.isinf(values)][0] if sparse.issparse(X) else np.isinf(X).any(axis=0).argmax()
-            raise ValueError(f"Column {self._features()[column][0]!r} holds infinity; replace it, for example by NaN.")
+            raise ValueError(f"Column {self.features()[column][0]!r} holds infinity; replace it, for example by NaN.")
         return self.given(X, answers)
 
     def _encoded(self, frame: Any) -> Array:
@@ -91,19 +96,6 @@ class Encoding:
             return pd.concat([X, pd.DataFrame(hot, X.index, names)], axis=1)
         return sparse.hstack([X, hot], format="csr") if sparse.issparse(X) else np.hstack([X, hot])
 
-    def describe(self, feature: int, above: bool, threshold: float, missing: bool) -> str:
-        """A condition on an encoded feature, in the user's names and values."""
-        name, kind, level, gaps = self._features()[feature]
-        if kind == "text":
-            return f"{name} {'has' if above else 'lacks'} {level!r}"
-        if level == _MISSING or (kind != "category" and threshold > 1e38):
-            return f"{name} is {'' if above else 'not '}missing"
-        if kind == "category":
-            return f"{name} {'=' if above else '!='} {level}"
-        value = f"{_EPOCH + pd.Timedelta(seconds=threshold):%Y-%m-%d %H:%M}" if kind == "time" else f"{threshold:.6g}"
-        text = f"{name} {'>' if above else '<='} {value}"
-        return f"({text} or missing)" if missing and gaps else text
-
     def serves(self, newer: Self, X: Rows) -> bool:
         """Whether it is as good for X as a newer one, whose further categories and words are rare there."""
         if (self.names, self.kinds) != (newer.names, newer.kinds):
@@ -111,7 +103,7 @@ class Encoding:
         for i in (i for i, levels in enumerate(newer.levels) if levels != self.levels[i]):
             further = ~np.isin(newer.levels[i], self.levels[i])
             counts = newer._column(i, _frame(X).iloc[-1000:, i]).sum(axis=0)
-            if counts[further].sum() > (0.05 if self.kinds[i] == "text" else 0.02) * counts.sum():
+            if counts[further].sum() > (0.05 if self.kinds[i] == "words" else 0.02) * counts.sum():
                 return False
         return True
 
@@ -119,23 +111,25 @@ class Encoding:
         """Formats 1 and 2 took a column of categories for numbers while it was empty. Either way it is one feature."""
         for i, (_, column) in enumerate(X.items() if isinstance(X, pd.DataFrame) else ()):
             if self.kinds[i] == "number" and column.dtype == object:
-                self.kinds[i], self.levels[i] = "category", [_MISSING]
+                self.kinds[i], self.levels[i] = "category", [MISSING]
 
-    def _features(self) -> list[tuple[str, str, str | None, bool]]:
-        features: list[tuple[str, str, str | None, bool]] = []
-        for name, kind, levels, gaps in zip(self.names, self.kinds, self.levels, self.gaps, strict=True):
-            features += [(name, kind, level, gaps) for level in levels] or [(name, kind, None, gaps)]
-        if self.base_classes is not None:
-            features += [(_BASE, "category", str(label), False) for label in self.base_classes]
-        return features
+    def features(self) -> list[Feature]:
+        """What each column of `numbers` is."""
+        features = [
+            Feature(name, "text" if kind == "words" else kind, level, gaps)
+            for name, kind, levels, gaps in zip(self.names, self.kinds, self.levels, self.gaps, strict=True)
+            for level in levels or [None]  # type: ignore[list-item]
+        ]
+        answers = () if self.base_classes is None else self.base_classes
+        return features + [Feature(_BASE, "category", str(label), False) for label in answers]
 
     def _column(self, i: int, column: Any) -> Array:
-        if self.kinds[i] in ("category", "text"):
+        if self.kinds[i] in _CUTS:
             places, (codes, values) = {level: at for at, level in enumerate(self.levels[i])}, _coded(column)
-            return indicators(values, places, self.kinds[i] == "text")[codes]
+            return indicators(values, places, self.kinds[i])[codes]
         try:
             if self.kinds[i] == "time":
-                column = (pd.to_datetime(column, utc=True) - _EPOCH).dt.total_seconds()
+                column = (pd.to_datetime(column, utc=True) - EPOCH).dt.total_seconds()
             with np.errstate(over="ignore"):
                 return np.asarray(pd.to_numeric(column).to_numpy(np.float32, na_value=np.nan))
         except (ValueError, TypeError) as error:
@@ -184,30 +178,27 @@ def _coded(column: Any) -> tuple[Array, list[str | None]]:
     return codes, [*(str(int(v)) if isinstance(v, float) and v.is_integer() else str(v) for v in values.tolist()), None]
 
 
-def places_of(value: str | None, places: dict[str, int], worded: bool) -> list[int]:
+def places_of(value: str | None, places: dict[str, int], kind: str) -> list[int]:
     """The indicators that a cell sets."""
-    found = _WORD.findall((value or "").lower()) if worded else [_MISSING if value is None else value]
-    return [places[each] for each in found if each in places]
+    return [places[each] for each in _CUTS[kind](value) if each in places]
 
 
-def indicators(values: Sequence[str | None], places: dict[str, int], worded: bool) -> Array:
+def indicators(values: Sequence[str | None], places: dict[str, int], kind: str) -> Array:
     hot = np.zeros((len(values), len(places)), np.float32)
     for row, value in zip(hot, values, strict=True):
-        for place in places_of(value, places, worded):
+        for place in places_of(value, places, kind):
             row[place] = 1
     return hot
 
 
 def _levels(column: Any, kind: str) -> list[str]:
-    if kind not in ("category", "text"):
+    if kind not in _CUTS:
         return []
     (codes, values), counts = _coded(column), Counter[str]()
     for value, n in zip(values, np.bincount(codes % len(values), minlength=len(values)).tolist(), strict=True):
-        for each in (
-            set(_WORD.findall((value or "").lower())) if kind == "text" else [_MISSING if value is None else value]
-        ):
+        for each in set(_CUTS[kind](value)):
             counts[each] += n
     commonest = sorted(
-        (each for each, n in counts.items() if n > (kind == "text")), key=lambda each: (-counts[each], each)
+        (each for each, n in counts.items() if n > (kind == "words")), key=lambda each: (-counts[each], each)
     )
-    return sorted(commonest[: _MAX_WORDS if kind == "text" else _MAX_LEVELS]) or [_MISSING]
+    return sorted(commonest[: _MAX_WORDS if kind == "words" else _MAX_LEVELS]) or [MISSING]

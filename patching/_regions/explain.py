@@ -9,8 +9,8 @@ import pandas as pd
 from .._batches.encoding import Encoding
 from .._batches.store import Logged
 from .._typing import Array, Rows
+from ..rules import Rule, branches, in_words, tightened
 from .finders import Regions, RuleRegions, shallow_tree
-from .rules import Rule, branches, in_words, tightened
 
 _COLUMNS = ["rule", "support", "errors_before", "errors_after", "fidelity", "changes"]
 
@@ -35,13 +35,13 @@ def region_table(
 
 
 def _any_of(regions: RuleRegions, encoding: Encoding) -> str:
-    texts = [in_words(rule, encoding) for rule in regions.rules]
+    texts = [in_words(rule, encoding.features()) for rule in regions.rules]
     return texts[0] if len(texts) == 1 else " or ".join(f"({text})" for text in texts)
 
 
 def _exact(regions: RuleRegions, region: int, encoding: Encoding) -> str:
     if not regions.inverted:
-        return in_words(regions.rules[region], encoding)
+        return in_words(regions.rules[region], encoding.features())
     return f"not ({_any_of(regions, encoding)})" if regions.rules else "every row"
 
 

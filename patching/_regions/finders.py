@@ -13,8 +13,8 @@ from scipy import sparse
 from .._batches.store import default_forest, fitted
 from .._incremental import probabilities_of
 from .._typing import Array, Estimator, Rows
+from ..rules import Rule, first_match, leaves
 from .ripper import ripper
-from .rules import Rule, first_match, leaves
 
 _MAX_REGIONS = 16
 

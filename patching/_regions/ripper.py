@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from .._typing import Array, Rows
+from ..rules import Condition, Rule
 from ..trees._simd import kernel
-from .rules import Condition, Rule
 
 _BINS = 128
 _SLACK_BITS = 64

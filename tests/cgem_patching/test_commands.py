@@ -10,10 +10,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from cgem_patching.tabular import streams
-from cgem_patching.tabular.cells import canonical, texts
-from cgem_patching.tabular.readers import open_sheet
-from cgem_patching.tabular.sheet import Dialect
+from cgem_patching.sources import streams
+from cgem_patching.sources.cells import canonical, texts
+from cgem_patching.sources.readers import open_sheet
+from cgem_patching.sources.sheet import Dialect
 
 ROOT, FIXTURES = Path(__file__).parents[2], Path(__file__).parent / "saved"
 FIT = "--target actual --prediction predicted --batch-size 1000 --out m"

@@ -9,13 +9,14 @@ import pandas as pd
 import pytest
 
 from cgem_patching.errors import UserError
-from cgem_patching.tabular import sheet as limits
-from cgem_patching.tabular.classes import Classes
-from cgem_patching.tabular.features import write_features
-from cgem_patching.tabular.readers import open_sheet
-from cgem_patching.tabular.schema import Choices, Schema
-from cgem_patching.tabular.sheet import Dialect
-from cgem_patching.tabular.times import read_times
+from cgem_patching.findings import notes_of
+from cgem_patching.log.classes import Classes
+from cgem_patching.log.schema import Choices, Schema
+from cgem_patching.log.times import read_times
+from cgem_patching.sources import sheet as limits
+from cgem_patching.sources.features import write_features
+from cgem_patching.sources.readers import open_sheet
+from cgem_patching.sources.sheet import Dialect
 
 CLEAN = "size,colour,label\n1.5,red,NA\n1200.25,blue,007\n,red,None\n"
 ROWS = [[1.5, "red", "NA"], [1200.25, "blue", "007"], [None, "red", "None"]]
@@ -27,7 +28,7 @@ def read(path, choices=Choices(), case=None, **dialect):  # noqa: B008
     sheet = open_sheet(path, Dialect(**dialect), ["label"])
     table = sheet.whole()
     frame = Schema.of(table, ["label"], choices).frame(table).rename(columns=str.casefold)
-    frame["label"], notes = Classes(case=case).read(table, "label"), sheet.notes
+    frame["label"], notes = Classes(case=case).read(table, "label"), notes_of(sheet.findings)
     return frame.astype(object).where(frame.notna(), None), notes
 
 

@@ -8,7 +8,7 @@ from cgem_patching.errors import UserError
 from cgem_patching.images import featurize as module
 from cgem_patching.images.layouts import find_items
 from cgem_patching.images.pixels import opened
-from cgem_patching.tabular.features import read_features
+from cgem_patching.sources.features import read_features
 
 
 def image(path, mode="RGB", shade=0):

@@ -14,8 +14,8 @@ from sklearn.svm import LinearSVC
 
 import cgem_patching as cp
 from cgem_patching.labeling import session
-from cgem_patching.tabular.features import write_features
-from cgem_patching.tabular.words import tfidf
+from cgem_patching.log.encoding import tfidf
+from cgem_patching.sources.features import write_features
 
 
 def parcels(n, seed=0):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import cgem_patching as cp
-from cgem_patching.tabular.readers import read_table
-from cgem_patching.tabular.requests import with_labels, write_request
+from cgem_patching.log.sheets import with_labels, write_request
+from cgem_patching.sources.readers import read_table
 
 ROWS = np.arange(5, 300, 6)
 

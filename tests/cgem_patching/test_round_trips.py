@@ -16,10 +16,11 @@ from pyarrow import parquet
 
 import cgem_patching as cp
 from cgem_patching.errors import UserError
+from cgem_patching.findings import notes_of
 from cgem_patching.patch import applying
-from cgem_patching.tabular import streams
-from cgem_patching.tabular.readers import open_sheet, read_table
-from cgem_patching.tabular.writers import write
+from cgem_patching.sources import streams
+from cgem_patching.sources.readers import open_sheet, read_table
+from cgem_patching.sources.writers import write
 
 NAMES = ["whole", "fraction", "text", "code"]
 WORDS = st.text(st.sampled_from(list("ab é中,;\t\n\"'\\%{}?")), max_size=8).map(lambda text: f"w{text}w")
@@ -60,7 +61,7 @@ def put(path, rows):
 def copied(source, out):
     sheet = open_sheet(source, None, [])
     write(out, sheet, ["new"], ((piece, [pa.array([True] * len(piece))]) for piece in sheet.pieces))
-    return sheet.notes
+    return notes_of(sheet.findings)
 
 
 def got(path):
@@ -156,7 +157,7 @@ def test_json_lines_with_nested_objects(here, patch):
 
 
 def test_thousands_points_among_small_numbers(here):
-    from cgem_patching.tabular.numbers import read_numbers
+    from cgem_patching.log.numbers import read_numbers
 
     def numbers(text, **dialect):
         return read_numbers(read_table(here("f.tsv", f"a\tb\n{text}"), cp.Dialect(**dialect), ["a"]), ["a"])[

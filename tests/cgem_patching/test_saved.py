@@ -14,6 +14,7 @@ import cgem_patching as cp
 from cgem import CGEMPlus
 from cgem_patching.loading import CLASSES
 from cgem_patching.store import archive
+from cgem_patching.store.arrays import Arrays
 from cgem_patching.store.objects import Decoder, encoded
 
 FIXTURES = Path(__file__).parent / "saved"
@@ -87,11 +88,11 @@ def test_renaming_an_attribute_breaks_no_file():
         __stored__ = "thing", "size=width"
 
     (thing := Before()).size = 3
-    renamed = Decoder([After], {}, 3)(encoded(thing, {}))
-    assert (vars(renamed), encoded(renamed, {})) == ({"width": 3}, encoded(thing, {}))
+    renamed = Decoder([After], {}, 3)(encoded(thing, Arrays()))
+    assert (vars(renamed), encoded(renamed, Arrays())) == ({"width": 3}, encoded(thing, Arrays()))
     thing.width = 3
     with pytest.raises(TypeError, match="does not list width"):
-        encoded(thing, {})
+        encoded(thing, Arrays())
 
 
 def test_a_loaded_model_goes_on_as_the_saved_one(patch, parcels, tmp_path):
@@ -122,3 +123,15 @@ def test_bad_models(cli, demo, model, monkeypatch):
     assert "later version" in cli("patch explain m", status=2).err
     monkeypatch.setattr(archive, "MAX_BYTES", 1000)
     assert "limit of 1,000 bytes" in cli("patch explain m", status=2).err
+
+
+def test_versions_share_their_rows(patch, parcels, tmp_path):
+    sizes = []
+    for seed in range(5):
+        patch.update(parcels(50, seed + 1))
+        patch.save(tmp_path / "again")
+        sizes.append((tmp_path / "again").stat().st_size)
+    rows = cp.load(tmp_path / "again")._versions.states[0].learner.memory_.rows.X
+    pd.testing.assert_frame_equal(rows, patch._versions.states[0].learner.memory_.rows.X)
+    pools = [array for array in np.load(tmp_path / "again").values() if array.shape[:1] == (2,) and array.size > 3000]
+    assert sum(array.shape[-1] for array in pools) <= 3 * 1750  # features, scores and opinions, each once

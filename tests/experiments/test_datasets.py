@@ -12,7 +12,7 @@ import pytest
 from cgem_patching import datasets
 from cgem_patching.errors import Unavailable, UserError
 from cgem_patching.experiments.datasets import Data, Folder, _mnist, _newsgroups
-from cgem_patching.tabular.features import read_features, write_features
+from cgem_patching.sources.features import read_features, write_features
 
 DIGITS = Data(np.arange(4000).reshape(1000, 4), np.arange(1000) % 10, "")
 

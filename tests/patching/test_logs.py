@@ -52,13 +52,15 @@ def test_long_boosting_remembers_a_season():
     assert followed(batches) > followed(batches, ["long boosting"]) + 0.05
 
 
-def test_recent_boosting_follows_a_moving_border():
+def test_old_rows_fade_so_that_boosting_follows_a_moving_border(monkeypatch):
     def batch(seed):
         X, _ = rows(300, seed)
-        return X, X[0] > seed / 10 - 0.8, np.full(300, 0.45)
+        return X, X[0] + X[1] * np.cos(seed / 2) > seed / 20, np.full(300, 0.45)
 
-    batches, others = list(map(batch, range(14))), ["long boosting", "recent forest", "long linear", "forgetting"]
-    assert followed(batches, others) > followed(batches, [*others, "recent boosting"]) + 0.02
+    batches, others = list(map(batch, range(14))), ["long linear", "forgetting"]
+    fading = followed(batches, others)
+    monkeypatch.setattr(memory, "_HALF_LIFE", np.inf)
+    assert fading > followed(batches, others) + 0.01
 
 
 def test_the_long_linear_model_adds_up_many_weak_features():
@@ -84,10 +86,10 @@ def test_rows_of_one_class_earn_no_expert_any_trust():
         sure_of_first, hedging = np.log([[0.99], [0.01]]) + 0 * labels, np.log(np.where(np.eye(2)[:, labels], 0.7, 0.3))
         evidence = Evidence(np.stack([hedging, sure_of_first]), labels, labels)
         metric = Metric.of("accuracy", np.arange(2))
-        return decided(evidence, ["scores", "recent forest"], True, 1, metric, False).weights
+        return decided(evidence, ["scores", "forest"], True, 1, metric, False).weights
 
     quiet, busy = weights(np.zeros(2000, int)), weights(np.arange(2000) % 2)
-    assert quiet == pytest.approx([0.825, 0.275])  # the prior
+    assert quiet == pytest.approx([0.55, 0.55])  # the prior
     assert busy[0] > 2 > 0.05 > busy[1]
 
 

@@ -17,7 +17,7 @@ from patching._adaptive.change import Tallies
 from patching._adaptive.experts import Member, rolled
 from patching._batches.store import recency_weights
 from patching._regions.ripper import ripper
-from patching._regions.rules import first_match
+from patching.rules import first_match
 from patching.trees import RandomForest
 
 REGIONS = ["forest", "tree", "rules", "clusters", DecisionTreeClassifier(max_depth=3), KNeighborsClassifier()]

@@ -1,0 +1,234 @@
+"""Can I stop labeling? An accuracy estimator that is fitted on an earlier, fully labeled table."""
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from cgem import CGEM, CGEMPlus, Estimate, Teacher, simulate
+
+from ..errors import UserError
+from ..files import refuse_overwriting
+from ..findings import notes_of
+from ..log.classes import Classes
+from ..log.encoding import Encoded, filled_with_means
+from ..log.log import Log
+from ..log.roles import Roles
+from ..log.schema import Choices
+from ..log.times import read_times
+from ..render.progress import check_picture, plot_estimates
+from ..shorthands import Array, Config
+from ..sources.readers import Source, read_table
+from ..sources.sheet import Dialect
+from ..store import archive
+from .classifiers import CLASSIFIERS
+from .estimates import Check, Fitting, NewRows
+
+METHODS = {"plus": CGEMPlus, "cgem": CGEM}
+MIN_ROWS, MAX_POOL, MAX_LABELS = 24, 5000, 20_000  # two halves that can be simulated; limits on time
+_STEPS = 100  # of a simulated session, as in the paper
+_CURVES = ("On the unlabeled rows", "On new rows")
+
+
+class Estimator:
+    """Estimates a classifier's accuracy on the unlabeled rows of a table, as `estimate fit` and `estimate check` do.
+
+    Parameters
+    ----------
+    target : str
+        The column of true labels.
+    classifier : {"rfc", "knn", "glvq", "svm"}, default="rfc"
+    query : {"random", "uncertainty", "margin", "entropy"}, default="random"
+        How you will choose rows to label.
+    method : {"plus", "cgem"}, default="plus"
+    max_labels : int, default=600
+    ignore, keep, category : sequence of str
+        Columns not to learn from; to learn from though they look like identifiers; whose numbers are names.
+    seed : int, default=0
+
+    Attributes
+    ----------
+    fitting_ : Fitting
+        After `fit`; it is not saved.
+    """
+
+    def __init__(
+        self,
+        target: str,
+        *,
+        classifier: str = "rfc",
+        query: str = "random",
+        method: str = "plus",
+        max_labels: int = 600,
+        ignore: Sequence[str] = (),
+        keep: Sequence[str] = (),
+        category: Sequence[str] = (),
+        seed: int = 0,
+    ) -> None:
+        self.target, self.classifier, self.query, self.method = target, classifier, query, method
+        self.max_labels, self.ignore, self.keep, self.category, self.seed = max_labels, ignore, keep, category, seed
+        self._saved: Config = {}  # its keys are part of the format
+
+    def fit(self, labeled: Source, *, dialect: Dialect | None = None) -> Self:
+        """Simulate labeling sessions on a fully labeled DataFrame or file, and learn from them."""
+        for name, known in (("classifier", CLASSIFIERS), ("method", METHODS)):
+            if getattr(self, name) not in known:
+                raise UserError(f"{name} must be one of {', '.join(known)}, not {getattr(self, name)!r}.")
+        log = Log.of_pool(
+            read_table(labeled, dialect, [self.target]), Roles(self.target), Classes().told(dialect), False
+        )
+        schema = log.schema(Choices(self.ignore, self.keep, self.category))
+        y, classes, frame, sheet = log.y, log.classes, schema.frame(log.table), log.table.sheet
+        rows, n_classes = np.random.default_rng(self.seed).permutation(np.flatnonzero(y != "")), len(classes.known)
+        if len(rows) < MIN_ROWS or n_classes < 2:
+            raise UserError(
+                f"{sheet.path} has {len(rows)} labeled rows in {n_classes} classes; "
+                f"{MIN_ROWS} rows and 2 classes are needed."
+            )
+        if n_classes > len(rows) / 2:
+            raise UserError(
+                f"Column {self.target!r} has {n_classes} values in {len(rows)} rows; --target must name classes."
+            )
+        log.findings.count("unlabeled_rows", len(y) - len(rows))
+        log.findings.count("rows_sampled", len(rows) * (len(rows) > MAX_POOL), used=MAX_POOL)
+        rows = rows[:MAX_POOL]
+        X, centre = filled_with_means(Encoded.of_frame(schema, frame.iloc[rows]).one_hot())
+        scale = np.where(X.std(axis=0) > 0, X.std(axis=0), 1)
+        X, y = (X - centre) / scale, y[rows].astype(str)
+        n_labels = min(self.max_labels, int(0.8 * len(y)))
+        batch_size = max(3, math.ceil(n_labels / _STEPS))
+        design: Config = {"query": self.query, "n_batches": max(1, n_labels // batch_size), "batch_size": batch_size}
+        model = METHODS[self.method](CLASSIFIERS[self.classifier](), random_state=self.seed, **design)
+        error, coverage = _on_halves(model, X, y, design, self.seed + 1)
+        self._saved = {"model": model.fit(X, y), "schema": schema, "centre": centre, "scale": scale}
+        self._saved |= {"target": self.target, "classes": classes}
+        self.fitting_ = Fitting(
+            error, coverage, len(y), model.n_batches * batch_size, notes_of(log.findings), list(log.findings)
+        )
+        return self
+
+    def check(
+        self,
+        pool: Source,
+        *,
+        target: str | None = None,
+        goal: float = 0.9,
+        order: str | None = None,
+        n_next: int | None = None,
+        plot: str | os.PathLike[str] | None = None,
+        seed: int = 0,
+        dialect: Dialect | None = None,
+    ) -> Check:
+        """Train the classifier on a table's labeled rows, and estimate its accuracy on the others, and on new rows.
+
+        ``order`` is a column that says when each row was labeled, ``n_next`` the number of rows to name for labeling,
+        and ``plot`` a picture to write. It changes nothing in the model.
+        """
+        saved = self._fitted()
+        model, schema, target = saved["model"], saved["schema"], target or saved["target"]
+        if plot:
+            refuse_overwriting(Path(plot), pool)
+            check_picture(Path(plot))
+        table = read_table(pool, dialect, [target, *schema.features, *filter(None, [order])])
+        sheet = table.sheet
+        if sheet.position(target) in map(sheet.position, schema.features):
+            raise UserError(f"Column {target!r} is one of the model's features; --target must name the labels.")
+        X = np.nan_to_num(
+            (Encoded.of(schema, schema.columns(table), len(table)).one_hot() - saved["centre"]) / saved["scale"]
+        )
+        # The classifier is trained anew, so this table's classes need not be the fitted ones.
+        classes = saved["classes"].told(dialect)
+        classes = Classes([], classes.case, classes.no_label, [*classes.declared, *classes.known])
+        y = Log.of_pool(table, Roles(target), classes, True).y
+        labeled = np.flatnonzero(y != "")
+        if len(labeled) == len(y):
+            raise UserError(
+                f"Every row of {sheet.path} has a label; leave {target!r} empty in the rows that are not labeled yet, "
+                "or name the word for that with --no-label."
+            )
+        if len(labeled) > MAX_LABELS:
+            raise UserError(
+                f"{sheet.path} has {len(labeled):,} labels; the limit is {MAX_LABELS:,}. With so many, "
+                "test on some of them."
+            )
+        # Sorted by content and then shuffled, so that nothing is concluded from the order in the file.
+        labeled = labeled[np.lexsort([y[labeled].astype(str), *X[labeled].T])]
+        labeled = np.random.default_rng(seed).permutation(labeled)
+        if order and len(labeled):
+            labeled = labeled[np.argsort(read_times(table.take(labeled), order, order_only=True), kind="stable")]
+        teacher = Teacher(model, X, seed)
+        steps = _replayed(teacher, y, labeled, bool(order), bool(plot))
+        found, new = steps[len(labeled)] if steps else (Estimate(None), None)
+        if beyond := len(labeled) > (most := model.n_batches * model.batch_size):
+            sheet.findings.add("beyond_fitted", n=most)
+        elif found.reliable is False:
+            sheet.findings.add("unlike_fitted")
+        if plot:
+            curves = {name: {n: both[i] for n, both in steps.items()} for i, name in enumerate(_CURVES)}
+            plot_estimates(Path(plot), curves, goal, bool(order))
+        return Check(
+            found.accuracy,
+            bool(steps) and bool(found.reaches(goal)),
+            teacher.ask(n_next).tolist(),
+            found.low,
+            found.high,
+            False if beyond else found.reliable,
+            len(labeled),
+            len(y) - len(labeled),
+            goal,
+            NewRows(new.accuracy, new.low, new.high, bool(new.reaches(goal))) if new else None,
+            notes_of(sheet.findings),
+            list(sheet.findings),
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, whole or not at all. `cgem_patching.load` opens it."""
+        archive.write(Path(path), "estimate", self._fitted())
+
+    def _fitted(self) -> Config:
+        if not self._saved:
+            raise UserError("This Estimator is not fitted yet; call fit, or open a saved one with load.")
+        return self._saved
+
+    @classmethod
+    def _restored(cls, content: Config, version: int, origin: archive.Origin) -> Self:
+        if version < 3:
+            content["classes"] = Classes(case=content.pop("label_case"))
+        model = content["model"]
+        classifier, method = (
+            {kind: name for name, kind in known.items()}[type(part)]
+            for known, part in ((CLASSIFIERS, model.classifier), (METHODS, model))
+        )
+        settings = {"query": model.query, "max_labels": model.n_batches * model.batch_size, "seed": model.random_state}
+        restored = cls(content["target"], classifier=classifier, method=method, **settings)
+        restored._saved = content
+        return restored
+
+
+def _on_halves(model: Any, X: Array, y: Array, design: Config, seed: int) -> tuple[float, float | None]:
+    """The mean absolute error, and the interval's coverage."""
+    half = len(y) // 2
+    model.fit(X[:half], y[:half])
+    traces = simulate(model.classifier, X[half:], y[half:], measure=model.needs, n_runs=3, random_state=seed, **design)
+    tested = [(model.estimate_trace(trace), trace.accuracy) for trace in traces]
+    error = float(np.mean([abs(estimate.accuracy - truth) for estimate, truth in tested]))
+    if tested[0][0].low is None:
+        return error, None
+    return error, float(np.mean([(estimate.low <= truth) & (truth <= estimate.high) for estimate, truth in tested]))
+
+
+def _replayed(
+    teacher: Teacher, y: Array, labeled: Array, ordered: bool, along: bool
+) -> dict[int, tuple[Estimate, Estimate]]:
+    """Tell the teacher the labels. Returns both its last estimates, or some ``along`` the way, by number of labels."""
+    steps = {}
+    size = max(teacher.model.batch_size, math.ceil(len(labeled) / _STEPS)) if ordered or along else len(y)
+    batches = [labeled[start : start + size] for start in range(0, len(labeled), size)]
+    for remaining, rows in zip(range(len(batches) - 1, -1, -1), batches, strict=True):
+        teacher.tell(rows, y[rows].astype(str), in_order=ordered)
+        if not remaining or (along and remaining % math.ceil(len(batches) / 25) == 0):
+            steps[len(teacher.labeled_)] = teacher.estimate(), teacher.estimate_new_rows()
+    return steps

@@ -1,0 +1,77 @@
+"""Columns that give the label away, as those do that are filled in once the outcome is known."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..findings import Findings
+from ..shorthands import Array
+from ..sources.sheet import Piece, plain
+from .encoding import Encoded
+from .schema import Schema, names_of
+
+_MAX_ROWS, _BINS = 4000, 48  # about 40 rows a bin in each half
+_LEAST_ROWS = 60  # with fewer, a harmless column would too often fit by luck
+_TELLING_NAME = re.compile(r"correct|wrong|error|mistake|match|loss|resid|truth|true|actual|label|target|outcome")
+
+
+def without_leaks(schema: Schema, table: Piece, y: Array, answers: Array, keep: Sequence[str]) -> Schema:
+    """Leave out the features that follow from the label, and name those that nearly give it away."""
+    quiet = replace(table, sheet=replace(table.sheet, findings=Findings()))  # the cells are read again later
+    labeled, found, features = y != "", table.sheet.findings, dict(schema.features)
+    rows = np.flatnonzero(labeled)
+    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MAX_ROWS), dtype=int)]
+    label, answer, wrong = pd.factorize(y[rows])[0], pd.factorize(answers[rows])[0], (y != answers)[rows] * 1
+    X, kept = Encoded.of(schema, schema.columns(quiet), len(y)).X, set(map(plain, names_of(keep)))
+    for name, values in zip(schema.features, X.T, strict=True):
+        if plain(name) in kept:
+            continue
+        if _comes_with_the_label(np.isnan(values), labeled):
+            found.add("filled_with_label", column=name)
+            del features[name]
+        elif len(rows) >= _LEAST_ROWS:
+            binned = _binned(values[rows])
+            told = max(_telling(binned, label, wrong.mean()), _telling(binned, wrong, 1))
+            derived = any(_follows(each, label, answer) for each in (binned, np.isnan(values[rows]) * 1))
+            if derived or (told and _TELLING_NAME.search(plain(name))):
+                found.add("derived_from_label", column=name)
+                del features[name]
+            elif told:
+                found.add("possible_leak", column=name, share=told)
+    return replace(schema, features=features)
+
+
+def _comes_with_the_label(empty: Array, labeled: Array) -> bool:
+    """Whether at most a fiftieth as many unlabeled rows are filled as would be if they were like the labeled ones."""
+    expected = np.mean(~empty[labeled]) * np.sum(~labeled) if labeled.any() else 0
+    return bool(expected >= 10 and np.sum(~empty[~labeled]) <= expected / 50)
+
+
+def _binned(values: Array) -> Array:
+    known = np.sort(values[~np.isnan(values)])
+    if np.count_nonzero(np.diff(known)) >= _BINS:
+        values = np.searchsorted(known[np.arange(_BINS) * len(known) // _BINS], values, "right") + 0 * values
+    return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
+
+
+def _lookup_error(keys: Array, values: Array) -> float:
+    """The error of a table from keys to their commonest value, made on half the rows and tried on the rest."""
+    width = values.max() + 1
+    counts = np.bincount(keys[::2] * width + values[::2], minlength=(keys.max() + 1) * width).reshape(-1, width)
+    return float(np.mean(counts.argmax(axis=1)[keys[1::2]] != values[1::2]))
+
+
+def _telling(column: Array, outcome: Array, rival_error: float) -> float:
+    """How often a column gives an outcome away, if it errs a third as often as a constant and the model do; else 0."""
+    error = _lookup_error(column, outcome)
+    return 1 - error if error < min(0.3, rival_error, 1 - np.bincount(outcome).max() / len(outcome)) / 3 else 0
+
+
+def _follows(column: Array, label: Array, answer: Array) -> bool:
+    """Whether the label and the prediction settle a column, though the prediction alone does not."""
+    pairs = pd.factorize(label * (answer.max() + 1) + answer)[0]
+    error = _lookup_error(pairs, column)
+    return error < 0.01 and _lookup_error(answer, column) > max(10 * error, 10 / len(column))

@@ -1,0 +1,103 @@
+"""The one form in which every job takes a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import UserError
+from ..findings import Findings
+from ..shorthands import Array
+from ..sources.sheet import Piece, plain
+from .classes import Classes
+from .leaks import without_leaks
+from .numbers import read_numbers
+from .roles import Roles
+from .schema import Choices, Schema
+from .scores import Scores
+from .sheets import KEY
+from .times import read_times, running_backwards
+
+_ROWS_FOR_SCHEMA = 50_000  # spread over the log; more would only cost time
+
+
+@dataclass
+class Log:
+    """All rows of a deployed model's log, oldest first; or of a pool, which has no predictions.
+
+    Classes are text, and empty where there is none. The table's columns keep the types that their source gave them.
+    """
+
+    table: Piece
+    order: Array  # each row's position in the source
+    roles: Roles
+    classes: Classes
+    y: Array
+    answers: Array
+    chances: Array  # of being chosen for labeling; NaN where that is not known
+    times: Array | None = None  # datetime64 in UTC, or floats
+    scoring: Scores | None = None
+    scores: pd.DataFrame | None = None  # probabilities: a column for each class that may be predicted, or NaN
+
+    @classmethod
+    def of(
+        cls, table: Piece, roles: Roles, classes: Classes, scoring: Scores | None = None, order_only: bool = False
+    ) -> Self:
+        """``classes`` and ``scoring`` are what is settled already. With ``order_only``, times serve only to sort."""
+        order, times, classes = np.arange(len(table)), None, classes.told(table.sheet.dialect)
+        if roles.time:
+            times = read_times(table, roles.time, order_only)
+            if times[0] > times[-1]:  # rows of one time are then newest first too
+                order = order[::-1]
+            order = order[np.argsort(times[order], kind="stable")]
+            table, times = table.take(order), times[order]
+        elif backwards := running_backwards(table):
+            table.sheet.findings.add("runs_backwards", column=backwards[0])
+        y, answers = classes.pair(table, roles.target, roles.prediction)
+        log = cls(table, order, roles, classes, y, answers, chances_of(table, roles.chance), times)
+        if roles.scores:
+            log.scoring = scoring or Scores.of(table, roles.scores, classes, answers)
+            log.scores = log.scoring.frame(table, answers)
+        return log
+
+    @classmethod
+    def of_pool(cls, table: Piece, roles: Roles, classes: Classes, partly: bool) -> Self:
+        """``partly`` says that many labels are expected to be pending."""
+        y, none = classes.labels(table, roles.target, partly), np.full(len(table), "", object)
+        return cls(table, np.arange(len(y)), roles, classes, y, none, chances_of(table, roles.chance))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def findings(self) -> Findings:
+        return self.table.sheet.findings
+
+    def schema(self, choices: Choices, others: Sequence[str | None] = (), needed: bool = True) -> Schema:
+        """The features: all columns without a role, but for ``others``. Unless ``needed``, there may be none."""
+        sheet = self.table.sheet
+        added = [name for name in sheet.names if plain(name) == "changed" or plain(name).split("_")[0] == "patched"]
+        added *= {"patched", "changed"} <= set(map(plain, added))  # by a patch, which may have learned these labels
+        taken = [name for name in (*self.roles.names, KEY, *added, *others) if name and sheet.positions(name)]
+        rows = np.linspace(0, len(self) - 1, min(len(self), _ROWS_FOR_SCHEMA), dtype=int)
+        some = self.table if len(rows) == len(self) else self.table.take(rows)
+        schema = without_leaks(Schema.of(some, taken, choices), some, self.y[rows], self.answers[rows], choices.keep)
+        if needed and not schema.names:
+            raise UserError(f"{sheet.path} has no column to learn from. {' '.join(f.message for f in self.findings)}")
+        return schema
+
+    def numbered(self, labels: Array) -> Array:
+        """Classes as positions among all that are known, sorted; -1 for none."""
+        codes, found = pd.factorize(labels)
+        return np.asarray(pd.Index(sorted(self.classes.known), dtype=object).get_indexer(found)[codes])
+
+
+def chances_of(table: Piece, name: str | None) -> Array:
+    if not name or not table.sheet.positions(name):
+        return np.full(len(table), np.nan)
+    chances = read_numbers(table, [name])[name]
+    if (bad := (chances < 0) | (chances > 1 + 1e-6)).any():
+        raise table.refusal(name, bad, "is no chance of being labeled, which lies between 0 and 1")
+    return np.where(chances > 0, np.minimum(chances, 1), np.nan)

@@ -1,0 +1,90 @@
+"""Cells as numbers, however they are spelled."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..shorthands import Array
+from ..sources.cells import filled, is_gap, is_text, is_typed_number, mask, texts
+from ..sources.sheet import Piece
+
+LARGEST = 1e30  # learners work in float32, and sum many values
+_INFINITE = r"(?i)^[+-]?(inf(inity)?|∞)$"
+_SPELLINGS = {
+    mark: rf"^[+-]?((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)({point}\d*)?|{point}\d+)([eE][+-]?\d+)?%?$"
+    for mark, point, group in ((".", r"\.", ","), (",", ",", r"\."))
+}
+
+
+def _bare(text: Any) -> Any:
+    """Without currency signs and the spaces or apostrophes between thousands; null for a gap."""
+    text = pc.replace_substring_regex(pc.if_else(is_gap(text), None, text), r"[\s\x{a0}\x{202f}'’$€£¥]", "")
+    text = pc.replace_substring_regex(pc.replace_substring(text, "−", "-"), r"^\((.*)\)$", r"-\1")
+    return pc.replace_substring_regex(text, _INFINITE, "1e99")
+
+
+def numeric_share(text: Any) -> float:
+    """Of the filled cells among the first ones."""
+    fits = mask(pc.match_substring_regex(_bare(filled(text)[:2000]), "|".join(_SPELLINGS.values())))
+    return float(fits.mean()) if len(fits) else 1.0
+
+
+def read_numbers(piece: Piece, names: Iterable[str]) -> dict[str, Array]:
+    """Floats, with NaN for a gap. The file's decimal mark is learned from cells that only one mark explains."""
+    sheet, columns = piece.sheet, {name: piece[name] for name in names}
+    text = {name: c if is_text(c) else texts(c) for name, c in columns.items() if not is_typed_number(c)}
+    for name, cells in text.items():
+        if not sheet.dialect.decimal and not sheet.decimals.get(name):
+            sheet.decimals[name] = marks_shown(cells)
+    found = {}
+    for name, column in columns.items():
+        values = _parsed(piece, name, text[name]) if name in text else pc.cast(column, pa.float64(), safe=False)
+        found[name] = np.asarray(values.to_numpy(zero_copy_only=False))
+        if (huge := np.abs(found[name]) > LARGEST).any():
+            sheet.findings.count("huge_values", huge.sum(), column=name)
+            found[name] = np.where(huge, np.nan, found[name])
+    return found
+
+
+def _parsed(piece: Piece, name: str, text: Any) -> Any:
+    sheet = piece.sheet
+    marks = sheet.decimals.get(name) or sheet.marks
+    if marks == {"."} or not (marks or sheet.separator == ";" or _may_be_thousands(text)):
+        with suppress(pa.ArrowInvalid):
+            return pc.cast(text, pa.float64())
+        with suppress(pa.ArrowInvalid):
+            return pc.cast(pc.if_else(is_gap(trimmed := texts(text)), None, trimmed), pa.float64())
+        if not marks and not mask(pc.match_substring(text, ",")).any():
+            marks = {"."}
+    bare = _bare(texts(text))
+    if len(marks) != 1 and (marked := mask(pc.match_substring_regex(bare, r"\d[.,]\d"))).any():
+        raise piece.refusal(name, marked, "is ambiguous; give the decimal mark with --decimal . or --decimal ,")
+    mark = next(iter(marks), ".")
+    if (bad := mask(pc.invert(pc.match_substring_regex(bare, _SPELLINGS[mark])))).any():
+        advice = f"is no number with the decimal mark {mark!r}; mend it, or see --decimal, --category and --ignore"
+        raise piece.refusal(name, bad, advice)
+    digits = pc.replace_substring(pc.replace_substring_regex(bare, "[,%+]" if mark == "." else "[.%+]", ""), ",", ".")
+    return pc.divide(pc.cast(digits, pa.float64()), pc.if_else(pc.ends_with(bare, "%"), 100.0, 1.0))
+
+
+def _may_be_thousands(text: Any) -> bool:
+    """Whether cells such as 1.578 stand among whole numbers such as 978, and none such as 1578."""
+    if not mask(pc.match_substring(text, ".")).any():
+        return False
+    bare = _bare(texts(text[:20_000]))
+    pointed, whole = (
+        np.abs(pc.cast(bare.filter(pc.match_substring_regex(bare, pattern)), pa.float64()).to_numpy(False))
+        for pattern in (r"^-?\d+\.\d{3}$", r"^-?\d+$")
+    )
+    whole = whole[whole > 0]
+    return bool(len(pointed) and len(whole) and whole.max() < 1000 and whole.max() >= max(10, 3 * pointed.min()))
+
+
+def marks_shown(text: Any) -> set[str]:
+    marked = text.filter(pc.or_(pc.match_substring(text, "."), pc.match_substring(text, ",")))[:5000]
+    point, comma = (mask(pc.match_substring_regex(_bare(texts(marked)), _SPELLINGS[mark])) for mark in ".,")
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}

@@ -1,0 +1,175 @@
+"""Cutting a log into periods: by a column, by the calendar, or by a number of rows."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..errors import UserError, listed
+from ..render.text import named
+from ..shorthands import Array
+from ..sources.cells import canonical, distinct, is_text, texts
+from .log import Log
+from .times import are_dates, read_times
+
+MAX_PERIODS = 2000
+_SPAN = re.compile(r"(?i)([1-9]\d{0,3})? ?(min|h|d|w|m|q|y)(?:utes?|ours?|ays?|eeks?|onths?|uarters?|ears?|[se])?")
+_UNITS = {"min": ("m", 1), "h": ("h", 1), "d": ("D", 1), "w": ("D", 7), "m": ("M", 1), "q": ("M", 3), "y": ("M", 12)}
+_MONDAY = 4  # days after numpy's day 0
+
+
+@dataclass(frozen=True)
+class Periods:
+    of_row: Array  # each row's period, from 0
+    names: list[Any]
+    starts: Array | None  # in UTC or on the clock of ``zone``, or numbers
+    column: str | None = None
+    zone: str | None = None
+
+    def before(self, reference: Any) -> int:
+        """The number of reference periods, which is given, or is that of the periods that start before a date."""
+        if isinstance(reference, int | np.integer) or (isinstance(reference, str) and reference.isdecimal()):
+            if not 0 < int(reference) <= len(self.names):
+                raise UserError(
+                    f"--reference is {reference}, but must be from 1 to the log's {len(self.names)} periods."
+                )
+            return int(reference)
+        try:
+            if isinstance(reference, float) or (isinstance(reference, str) and not re.match(r"\d{4}-", reference)):
+                raise ValueError
+            date = pd.Timestamp(reference)
+        except (ValueError, TypeError):
+            raise UserError(
+                f"--reference must be a number of periods or a date like 2024-01-31, not {reference!r}."
+            ) from None
+        if self.starts is None or self.starts.dtype.kind != "M":
+            raise UserError("A date as --reference needs a --time column of dates; or give a number of periods.")
+        date = date.tz_convert(self.zone or "UTC").tz_localize(None) if date.tz else date
+        if not (n := int(np.sum(self.starts < date.to_datetime64()))):
+            raise UserError(
+                f"No period starts before the --reference {reference}; the first is {named(self.names[0])}."
+            )
+        return n
+
+
+def periods_of(log: Log, period: Any, time: str | None) -> Periods:
+    sheet = log.table.sheet
+    if period is None:
+        period = _fitting(log)
+        log.findings.add("period_chosen", period=period)
+    if isinstance(period, str) and sheet.positions(period):
+        return _by_column(log, period, time)
+    if re.fullmatch(r"[1-9]\d*", str(period)):
+        size, n = min(int(period), len(log.y)), len(log.y)
+        _check_count(count := -(-n // size), "take more rows")
+        return Periods(np.arange(n) // size, list(range(1, count + 1)), *_starts(log, time, np.arange(0, n, size)))
+    if not (span := _SPAN.fullmatch(str(period))):
+        raise UserError(
+            f"--period must be a column, a span of time such as 1D, 1W or 1M, or a number of rows, not {period!r}. "
+            f"The columns are {listed(sheet.names, 12)}."
+        )
+    if log.times is None or log.times.dtype.kind != "M":
+        raise UserError(f"The --period {period} is a span of time, and needs a --time column of dates.")
+    return _by_calendar(log, str(time), int(span[1] or 1), *_UNITS[span[2].lower()])
+
+
+def _fitting(log: Log) -> Any:
+    if log.table.sheet.positions("period"):
+        return "period"
+    if (
+        log.times is not None
+        and log.times.dtype.kind == "M"
+        and (days := np.ptp(log.times) / np.timedelta64(1, "D")) > 4
+    ):
+        return "1D" if days < 42 else "1W" if days < 730 else "1M"
+    return int(10 ** np.floor(np.log10(max(len(log.y) / 5, 1))))
+
+
+def _check_count(n: int, advice: str) -> None:
+    if n > MAX_PERIODS:
+        raise UserError(f"That --period makes {n:,} periods, and the limit is {MAX_PERIODS:,}; {advice}.")
+
+
+def _on_the_clock(log: Log, time: str, times: Array) -> tuple[Array, str | None]:
+    """In the column's own time zone, if it has one."""
+    zone = getattr(log.table[time].type, "tz", None)
+    return (pd.DatetimeIndex(times, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy() if zone else times), zone
+
+
+def _starts(log: Log, time: str | None, rows: Array, column: str | None = None) -> tuple[Array | None, Any, Any]:
+    starts, zone = (None, None) if log.times is None else _on_the_clock(log, str(time), log.times[rows])
+    return starts, column, zone
+
+
+def _by_calendar(log: Log, time: str, count: int, unit: str, length: int) -> Periods:
+    """Weeks start on Monday. Periods without rows are kept."""
+    assert log.times is not None
+    times, zone = _on_the_clock(log, time, log.times)
+    if is_text(column := log.table[time]) and re.search(r":\d\d(\.\d+)? ?[-+]\d\d", column[0].as_py()):
+        log.findings.add("periods_in_utc", column=time)
+    ticks = times.astype(f"datetime64[{unit}]").astype(np.int64)
+    first = ticks.min() - (ticks.min() - _MONDAY * (length == 7)) % (length if unit in "DM" else count)
+    of_row = (ticks - first) // (count * length)
+    _check_count(of_row.max() + 1, f"take a longer one, or mend the times, which run from {times[0]} to {times[-1]}")
+    starts = (first + count * length * np.arange(of_row.max() + 1)).astype(f"datetime64[{unit}]").astype(times.dtype)
+    names = pd.DatetimeIndex(starts).tz_localize(zone, np.ones(len(starts), bool), "shift_forward")
+    return Periods(of_row, list(names), starts, None, zone)
+
+
+def _by_column(log: Log, name: str, time: str | None) -> Periods:
+    codes, cells = distinct(log.table[name])
+    merged, labels = pd.factorize(np.array(list(map(canonical, cells)), object))
+    codes = merged[codes]
+    if "" in labels:
+        raise log.table.refusal(name, codes == list(labels).index(""), "is no period; fill it in")
+    _check_count(len(labels), "if the column holds times, name it with --time, and give a span such as --period 1W")
+    firsts = pd.Series(codes).drop_duplicates().sort_values().index.to_numpy()
+    if log.times is None:
+        order, dates = _order_of_names(log, name, codes, firsts, list(labels))
+    else:
+        order = np.argsort(np.bincount(codes, np.arange(len(codes))) / np.bincount(codes), kind="stable")
+    of_row, values = np.argsort(order)[codes], log.table[name].take(firsts[order])
+    names = values.to_pandas().tolist()
+    if is_text(values) and all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in labels):
+        names = [int(label) for label in labels[order]]
+    if log.times is None:
+        return Periods(of_row, names, None if dates is None else dates[order], name)
+    if np.mean(of_row != np.sort(of_row)) > 0.25:
+        log.findings.add("periods_overlap", column=name, time=time)
+    return Periods(of_row, names, *_starts(log, time, firsts[order], name))
+
+
+def _order_of_names(log: Log, name: str, codes: Array, firsts: Array, labels: list[str]) -> tuple[Array, Array | None]:
+    """Without times: by dates, by numbers, or by the numbers in names like `Q1 2024`; else as the rows come."""
+    some, coming = log.table.take(firsts), np.argsort(firsts)
+    in_blocks = np.count_nonzero(np.diff(codes)) == len(labels) - 1
+    advice = "name a column of times with --time, or write the periods as dates"
+    if (
+        pa.types.is_temporal(some[name].type)
+        or are_dates(texts(some[name]))
+        or re.fullmatch(r"\d{4}-[01]\d", labels[0])
+    ):
+        with suppress(*[UserError] * (len(labels[0]) == 7)):  # 2024-13 is a week
+            dates = read_times(some, name, order_only=True)
+            return np.argsort(dates, kind="stable"), dates
+    if all(re.fullmatch(r"-?\d+(\.\d+)?", label) for label in labels):
+        keys = [[float(label)] for label in labels]
+    elif len({re.sub(r"\d+", "0", label) for label in labels}) == 1:
+        keys = [list(map(float, sorted(re.findall(r"\d+", label), key=lambda n: len(n) != 4))) for label in labels]
+    elif in_blocks:
+        return coming, None
+    else:
+        raise UserError(f"The periods {listed(labels, 4)} of column {name!r} are mixed, and have no order; {advice}.")
+    order = np.array(sorted(range(len(labels)), key=keys.__getitem__))
+    if (
+        in_blocks
+        and len(order) > 2
+        and order[0] != coming[0]
+        and (np.roll(order, list(coming).index(order[0])) == coming).all()
+    ):
+        raise UserError(f"Column {name!r} starts again at {labels[order[0]]!r}, as weeks do in a new year; {advice}.")
+    return order, None

@@ -1,0 +1,167 @@
+"""Which columns a model learns from, and as what."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import UserError
+from ..sources.cells import arrays_of, canonical, distinct, filled, is_gap, is_typed_number, texts
+from ..sources.sheet import Piece
+from .numbers import numeric_share, read_numbers
+from .times import are_dates
+
+_ID_NAME = re.compile(
+    r"(?i:(.*[ _.-])?(ids?|uuid|guid|key|index|idx|row|no|nr)|unnamed.*|column \d+|__index.*)|.*[a-z](Id|ID)"
+)
+_MAX_LEVELS, _MAX_SPELLINGS = 64, 1000  # limits on memory: each level may become a column
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user says of columns."""
+
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    category: Sequence[str] = ()
+    text: Sequence[str] = ()
+
+
+@dataclass
+class Schema:
+    """For each feature, None if it is a number, else the spellings of its commonest categories; and the texts."""
+
+    __stored__ = "schema", "features texts identifiers"
+
+    features: dict[str, list[str] | None]
+    texts: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()  # no features, but they tell rows apart
+
+    @classmethod
+    def of(cls, piece: Piece, others: Sequence[str], choices: Choices) -> Self:
+        """All columns but ``others``. Those that it leaves out unasked are noted on the sheet."""
+        sheet = piece.sheet
+        keep, forced, worded = (
+            {sheet.position(name) for name in names_of(names)}
+            for names in (choices.keep, choices.category, choices.text)
+        )
+        skip = {sheet.position(name) for name in [*others, *filter(None, [sheet.weight])]}
+        if skip & worded:
+            raise UserError(f"Column {sheet.names[min(skip & worded)]!r} has another use, and cannot be a --text too.")
+        skip |= {i for name in names_of(choices.ignore) for i in sheet.positions(name) or [sheet.position(name)]}
+        features: dict[str, list[str] | None] = {}
+        identifiers, found = [], sheet.findings
+        # By name, so that the order of the columns changes nothing.
+        for i in sorted(set(range(len(sheet.names))) - skip - worded, key=lambda i: sheet.names[i].casefold()):
+            name, column = sheet.names[i], piece.columns[i]
+            if len(sheet.positions(name)) > 1:
+                found.add("duplicate_column", column=name)
+                continue
+            text = None if pa.types.is_floating(column.type) and not _may_identify(name, column) else texts(column)
+            if pc.all(pc.is_null(column, nan_is_null=True) if text is None else is_gap(text)).as_py():
+                if sheet.header[i].strip():
+                    found.add("empty_column", column=name)
+                continue
+            declared = i in forced or sheet.header[i] in sheet.categories
+            numeric = not declared and (is_typed_number(column) or numeric_share(text) >= 0.8)
+            if text is not None and i not in keep | forced and (reason := _unfit(name, text, numeric)):
+                flags = "--text or --keep" if "free text" in reason else "--keep"
+                found.add("column_left_out", column=name, reason=reason, flags=flags)
+                identifiers += [name] * ("identifier" in reason)
+            else:
+                features[name] = None if numeric else _levels(column)
+        return cls(features, tuple(sorted(sheet.names[i] for i in worded)), tuple(identifiers))
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.features, *self.texts]
+
+    def columns(self, piece: Piece) -> dict[str, Any]:
+        """Each number as an array; each category or text as its cells' positions in a list, and that list.
+
+        The file's order and spelling of the columns change nothing. An unknown category stays as it is.
+        """
+        values = read_numbers(piece, [name for name, levels in self.features.items() if levels is None])
+        for name, levels in self.features.items():
+            if levels is not None:
+                known = {folded(level): level for level in levels}
+                codes, found = distinct(piece[name])
+                values[name] = codes, [known.setdefault(folded(text), canonical(text)) or None for text in found]
+        return {name: values[name] if name in values else distinct(piece[name]) for name in self.names}
+
+    def frame(self, piece: Piece) -> pd.DataFrame:
+        """Numbers as floats; categories and texts as objects. A missing category is None, and a missing text empty."""
+        return pd.DataFrame(
+            {
+                name: pd.Series(np.array(column[1], object)[column[0]], dtype=object)
+                if isinstance(column, tuple)
+                else column
+                for name, column in self.columns(piece).items()
+            }
+        )
+
+    def with_spellings(self, frame: pd.DataFrame) -> Self:
+        """A schema that also knows how the frame spells further categories, so that later files are held to it."""
+        features = {
+            name: levels and list(dict.fromkeys([*levels, *frame[name].dropna().unique()]))[:_MAX_SPELLINGS]
+            for name, levels in self.features.items()
+        }
+        return replace(self, features=features)
+
+
+def columns_from(frame: pd.DataFrame) -> dict[str, Any]:
+    """The reverse of `Schema.frame`."""
+    columns = arrays_of(frame)
+    for name in (name for name, values in columns.items() if values.dtype == object):
+        codes, found = pd.factorize(columns[name])
+        columns[name] = codes, [*found, None]
+    return columns
+
+
+def names_of(names: Any) -> list[str]:
+    """One name may stand for a list of it."""
+    return [names] if isinstance(names, str) else list(map(str, names))
+
+
+@lru_cache(maxsize=2**14)
+def folded(category: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", canonical(category)).split()).casefold()
+
+
+def _may_identify(name: str, floats: Any) -> bool:
+    """Whole numbers become floats in many a file."""
+    return bool(_ID_NAME.fullmatch(name) or pc.all(pc.equal(floats, pc.floor(floats))).as_py())
+
+
+def _levels(column: Any) -> list[str]:
+    codes, found = distinct(texts(column))
+    counts = np.bincount(codes)
+    levels: dict[str, str] = {}
+    for i in sorted(range(len(found)), key=lambda i: (-counts[i], found[i].casefold())):
+        if found[i] and len(levels) < _MAX_LEVELS:
+            levels.setdefault(folded(found[i]), canonical(found[i]))
+    return list(levels.values())
+
+
+def _unfit(name: str, text: Any, numeric: bool) -> str | None:
+    """Why a column would teach nothing that holds for new rows."""
+    if not numeric and are_dates(text):
+        return "holds dates"
+    cells = filled(text)
+    share = len(pc.unique(cells)) / len(cells)
+    if not numeric and share > 0.2 and pc.all(pc.match_substring_regex(cells, r"^-?[\d.,]+ +\D{1,8}$")).as_py():
+        return "holds numbers with units, which belong in the header"
+    if not numeric:
+        return "looks like an identifier or free text" if len(cells) >= 20 and share > 0.8 else None
+    if share < 0.5 or not pc.all(pc.match_substring_regex(cells, r"^\d{1,18}$")).as_py():
+        return None
+    values = np.asarray(pc.cast(cells, pa.int64()).to_numpy(zero_copy_only=False))
+    counting = share == 1 and len(values) >= 20 and (np.ptp(values) < 1.1 * len(values) or (np.diff(values) > 0).all())
+    return "looks like an identifier" if counting or _ID_NAME.fullmatch(name) else None

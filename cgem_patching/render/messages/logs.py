@@ -1,0 +1,41 @@
+"""The findings of a log's meaning."""
+
+MESSAGES = {
+    "similar_classes": ("warning", "{label!r} and {other!r} count as two classes. If they are one, mend that."),
+    "new_prediction": ("warning", "{n:,} rows have the prediction {label!r}, which is new to the log."),
+    "new_class": (
+        "warning",
+        "{n:,} rows have the class {label!r}, which the deployed model never gave. "
+        "If it stands for no label, say so with --no-label.",
+    ),
+    "duplicate_column": ("note", "Two columns are named {column!r}, and neither is learned from."),
+    "empty_column": ("note", "Column {column!r} is empty, and is not learned from."),
+    "column_left_out": ("note", "Column {column!r} {reason}, and is not learned from; {flags} overrides that."),
+    "filled_with_label": (
+        "warning",
+        "column {column!r} is filled only where the label is, and is left out. "
+        "If it holds the chances of being chosen, name it with --chance; --keep learns from it.",
+    ),
+    "derived_from_label": (
+        "warning",
+        "column {column!r} follows from the label, and is left out. If it is really known "
+        "when a prediction is made, name it with --keep.",
+    ),
+    "possible_leak": (
+        "warning",
+        "column {column!r} alone gives the label away in {share:.1%} of the rows. If it is not "
+        "known when a prediction is made, it is a leak, and the result is too good: leave it out with --ignore.",
+    ),
+    "runs_backwards": (
+        "warning",
+        "column {column!r} runs backwards, but the rows are taken as oldest first. "
+        "If the log is newest first, give --time {column}.",
+    ),
+    "metric_meaning": ("note", "The metric {asked!r} means {meant} here; write that to be sure of it."),
+    "unfair_labels": (
+        "warning",
+        "labels without a chance count as drawn evenly, but the labeled rows are unlike the "
+        "unlabeled ones in their {traits:and}. If they were chosen, as complaints are, the result may not hold for all "
+        "rows; name the chances with --chance.",
+    ),
+}

@@ -1,0 +1,8 @@
+"""What the texts of all jobs share."""
+
+from datetime import datetime
+from typing import Any
+
+
+def named(period: Any) -> str:
+    return period.strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00") if isinstance(period, datetime) else str(period)

@@ -1,0 +1,126 @@
+"""Columns of any type as text, and as they are compared."""
+
+import datetime
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..shorthands import Array
+
+_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")  # of spreadsheets
+GAPS = frozenset(["", "na", "n/a", "nan", "null", "none", "?", "-", "–", ".", "#n/a", "<na>", *_ERRORS])
+_GAPS = pa.array(sorted(GAPS))
+_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0+")
+
+
+def text_of(cell: Any) -> str:
+    """One Python value as text, empty if it is missing."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 1e16:
+        return str(int(cell))
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
+
+
+def column_of(cells: Any) -> Any:
+    """Python values or a Series as a column: of their type if they have one, else of their texts."""
+    kinds = set(map(type, cells)) - {type(None)} if isinstance(cells, list | tuple) else set()
+    try:
+        # Of mixed types, Arrow would make True 1.0, and a time a date.
+        if (len(kinds) < 2 or kinds == {int, float}) and not kinds & {list, dict}:
+            return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+        pass
+    return pa.array([text_of(cell).encode(errors="replace").decode() or None for cell in cells], pa.string())
+
+
+def columns_of(frame: pd.DataFrame) -> list[Any]:
+    """A frame's columns: numpy's numbers as arrays, others as Series. For a wide frame, far quicker than `items`."""
+    columns: list[Any] = [None] * frame.shape[1]
+    kinds = np.array(
+        [dtype.str if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else "" for dtype in frame.dtypes]
+    )
+    for kind in set(kinds):
+        at = np.flatnonzero(kinds == kind)
+        found = np.ascontiguousarray(frame.iloc[:, at].to_numpy().T) if kind else (frame.iloc[:, i] for i in at)
+        for i, column in zip(at, found, strict=True):
+            columns[i] = column
+    return columns
+
+
+def arrays_of(frame: pd.DataFrame) -> dict[str, Array]:
+    return dict(zip(frame.columns.tolist(), map(np.asarray, columns_of(frame)), strict=True))
+
+
+def concatenated(columns: Sequence[Any]) -> Any:
+    """Parts of a column, which may differ in type."""
+    try:
+        return pa.concat_tables([pa.table({"": c}) for c in columns], promote_options="permissive").column(0)
+    except pa.ArrowException:
+        return concatenated([as_text(column) for column in columns])
+
+
+def is_typed_number(column: Any) -> bool:
+    kind = column.type
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def is_text(column: Any) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def as_text(column: Any) -> Any:
+    """Text, and null where the cell is."""
+    if pa.types.is_boolean(column.type):
+        return pc.if_else(column, "True", "False")
+    try:
+        return pc.cast(column, pa.string())
+    except pa.ArrowException:  # lists, structs and bytes
+        return pa.array([text_of(cell) or None for cell in column.to_pylist()], pa.string())
+
+
+def texts(column: Any) -> Any:
+    """Trimmed text, empty where the cell is."""
+    if pa.types.is_floating(column.type):
+        column = pc.cast(column, pa.float32()) if column.type == pa.float16() else column
+        whole = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), 1e16))
+        digits = as_text(pc.cast(pc.if_else(whole, column, None), pa.int64()))  # never as 1e+10
+        column = pc.if_else(pc.is_nan(column), None, pc.coalesce(digits, as_text(column)))
+    return pc.utf8_trim_whitespace(pc.fill_null(as_text(column), ""))
+
+
+def is_gap(text: Any) -> Any:
+    return pc.is_in(pc.utf8_lower(text), _GAPS)
+
+
+def filled(text: Any) -> Any:
+    return text.filter(pc.invert(is_gap(text)))
+
+
+def mask(flags: Any) -> Array:
+    return np.asarray(pc.fill_null(flags, False).to_numpy(zero_copy_only=False))
+
+
+def distinct(column: Any) -> tuple[Array, list[str]]:
+    """Each cell's position in a list of trimmed texts, and that list. A text may stand in it more than once."""
+    column = column if is_text(column) else texts(column)
+    coded = pc.dictionary_encode(column, null_encoding="encode")
+    coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
+    return np.asarray(coded.indices), texts(coded.dictionary).to_pylist()
+
+
+def canonical(text: str) -> str:
+    """One spelling for 1 and 1.0, and for TRUE and true. Everything else, such as 007 and NA, stays as typed."""
+    text = text.replace("\xa0", " ")
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else text.capitalize() if text.lower() in ("true", "false") else text

@@ -1,0 +1,154 @@
+"""A table, read piece by piece."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import UserError
+from ..findings import Findings
+from ..shorthands import Array
+from .cells import concatenated
+
+MAX_COLUMNS = 10_000
+MAX_ROWS, MAX_CELLS = 20_000_000, 100_000_000  # for commands that hold a whole file
+CELLS_A_PIECE = 500_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How to read a file, as the commands' flags of the same names say it. None: work it out.
+
+    Attributes
+    ----------
+    separator, decimal, encoding, skip_rows, sheet
+        Of the file's form.
+    label_case : {"keep", "fold"} or None
+        Whether Yes and yes are two classes or one.
+    no_label, classes : sequence
+        Words in the labels that stand for "not known yet", and words that are classes, though they may not look it.
+    """
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8-sig"
+    skip_rows: int | None = None
+    sheet: str | None = None
+    label_case: str | None = None
+    no_label: Sequence[Any] = ()
+    classes: Sequence[Any] = ()
+
+
+@dataclass
+class Sheet:
+    """An opened table. What is learned of the file while it is read is kept here."""
+
+    path: Path | str  # for messages
+    header: list[str]
+    dialect: Dialect
+    pieces: Iterator["Piece"] = field(default_factory=lambda: iter(()))
+    separator: str | None = None  # of a delimited file, whose cells are all text
+    mark: str = ""  # its byte-order mark
+    newline: str = "\n"
+    is_json: bool = False
+    attributes: dict[str, str] = field(default_factory=dict)  # as an ARFF file declares them
+    categories: set[str] = field(default_factory=set)  # columns that the format declares to be so
+    weight: str | None = None  # the column of row weights, if the format has one
+    schema: pa.Schema | None = None  # of a Parquet file, the same in all pieces
+    n_rows: int = 0  # if that is known beforehand
+    decimals: dict[str, set[str]] = field(default_factory=dict)  # the marks that each column has shown
+    findings: Findings = field(default_factory=Findings)
+
+    def __post_init__(self) -> None:
+        if len(self.header) > MAX_COLUMNS:
+            raise UserError(f"{self.path} has {len(self.header):,} columns; the limit is {MAX_COLUMNS:,}.")
+        self.names = [" ".join(name.split()) or f"column {i + 1}" for i, name in enumerate(self.header)]
+        self._positions: dict[str, list[int]] = {}
+        for i, name in enumerate(self.names):
+            self._positions.setdefault(plain(name), []).append(i)
+
+    def positions(self, name: str) -> list[int]:
+        return self._positions.get(plain(name), [])
+
+    def position(self, name: str) -> int:
+        if len(found := self.positions(name)) > 1:
+            raise UserError(f"{self.path} has two columns named {name!r}, apart from case and spaces; rename one.")
+        if not found:
+            shown = ", ".join(name[:40] for name in self.names[:12]) + ", ..." * (len(self.names) > 12)
+            numbers = sum(name.lstrip("-").replace(".", "", 1).isdigit() for name in self.names)
+            hint = " Those look like data: the file needs a header row that names its columns." * (
+                numbers > 0.3 * len(self.names)
+            )
+            raise UserError(f"{self.path} has no column {name!r}. Its columns are: {shown}.{hint}")
+        return found[0]
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that the user gave, or that any column has shown."""
+        return {self.dialect.decimal} if self.dialect.decimal else set().union(*self.decimals.values())
+
+    def whole(self) -> "Piece":
+        check_size(self.path, self.n_rows, len(self.header))
+        pieces, n_rows = [], 0
+        for piece in self.pieces:
+            pieces.append(replace(piece, records=None, cells=None))
+            n_rows += len(piece)
+            check_size(self.path, n_rows, len(self.header))
+        if not n_rows:
+            raise UserError(f"{self.path} has no data rows.")
+        columns = [concatenated(parts) for parts in zip(*(piece.columns for piece in pieces), strict=True)]
+        return Piece(self, columns, np.concatenate([piece.places for piece in pieces]), pieces[0].unit)
+
+
+@dataclass
+class Piece:
+    """Data rows of a sheet, as a column for each name of its header."""
+
+    sheet: Sheet
+    columns: list[Any]
+    places: Array  # of the rows in the file
+    unit: str = "line {}"
+    records: list[str] | None = None  # the rows as a text file has them
+    cells: list[Any] | None = None  # the columns as Python values, where one may mix types
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.columns[self.sheet.position(name)]
+
+    def take(self, rows: Array) -> Self:
+        return type(self)(self.sheet, [column.take(rows) for column in self.columns], self.places[rows], self.unit)
+
+    def with_column(self, name: str, column: Any) -> Self:
+        """With ``column`` in the place of the one of that name, or after all others."""
+        if not self.sheet.positions(name):
+            sheet = replace(self.sheet, header=[*self.sheet.header, name])
+            return type(self)(sheet, [*self.columns, column], self.places, self.unit)
+        at = self.sheet.position(name)
+        return type(self)(self.sheet, [*self.columns[:at], column, *self.columns[at + 1 :]], self.places, self.unit)
+
+    def refusal(self, name: str, bad: Array, why: str) -> UserError:
+        """An error that names the first ``bad`` cell of a column."""
+        row = int(np.argmax(bad))
+        cell = self[name][row].as_py()
+        place = f"{self.sheet.path}, {self.unit.format(self.places[row])}, column {name!r}"
+        return UserError(f"{place}: {'an empty cell' if cell in (None, '') else repr(str(cell)[:60])} {why}.")
+
+
+def numbered(sheet: Sheet, columns: list[Any], first: int, n_rows: int) -> Piece:
+    """A piece of a format that has no lines."""
+    return Piece(sheet, columns, np.arange(first, first + n_rows), "data row {} (from 0)")
+
+
+def check_size(path: Any, n_rows: int, n_columns: int) -> None:
+    if n_rows > MAX_ROWS or n_rows * n_columns > MAX_CELLS:
+        raise UserError(f"{path} is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; use a part of it.")
+
+
+def plain(name: Any) -> str:
+    """A column name as it is compared."""
+    return " ".join(str(name).replace("\ufeff", "").split()).casefold()

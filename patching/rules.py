@@ -1,0 +1,93 @@
+"""Rules: conjunctions of thresholds on encoded features. For `cgem_patching` too; not public."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ._typing import Array, Rows
+
+MISSING = "\0missing"  # the level of a category's gaps
+EPOCH = pd.Timestamp("2020-01-01", tz="UTC")  # times are seconds from it, since float32 is finest there
+
+
+class Feature(NamedTuple):
+    name: str
+    kind: str  # "number", "time", "category" or "text"
+    level: str | None  # the category or word that it indicates
+    gaps: bool
+
+
+class Condition(NamedTuple):
+    feature: int
+    above: bool
+    threshold: float
+    missing: bool  # whether a missing value meets it
+
+
+Condition.__stored__ = "condition", "feature above threshold missing"  # type: ignore[attr-defined]
+Rule: TypeAlias = list[Condition]
+
+
+def covers(rule: Rule, X: Rows) -> Array:
+    inside = np.ones(X.shape[0], bool)
+    for feature, above, threshold, missing in rule:
+        values = X[:, [feature]].toarray()[:, 0] if sparse.issparse(X) else X[:, feature]
+        values = values.astype(np.float32).astype(float)  # as the trees saw them
+        inside &= (values > threshold if above else values <= threshold) | (np.isnan(values) & missing)
+    return inside
+
+
+def first_match(rules: Sequence[Rule], X: Rows) -> Array:
+    """The first rule that covers each row, or -1."""
+    found = np.full(X.shape[0], -1)
+    for index, rule in reversed(list(enumerate(rules))):
+        found[covers(rule, X)] = index
+    return found
+
+
+def tightened(rule: Rule) -> Rule:
+    """The same rule, with at most one condition for each feature and direction."""
+    merged: dict[tuple[int, bool], Condition] = {}
+    for new in rule:
+        old = merged.get(new[:2], new)
+        threshold = (max if new.above else min)(old.threshold, new.threshold)
+        merged[new[:2]] = new._replace(threshold=threshold, missing=old.missing and new.missing)
+    return list(merged.values())
+
+
+def in_words(rule: Rule, features: Sequence[Feature]) -> str:
+    """In the user's names and values. Once a category is named, no other of its column is denied."""
+    terms = [(features[condition.feature], condition) for condition in tightened(rule)]
+    named = {feature.name for feature, condition in terms if feature.kind == "category" and condition.above}
+    return " and ".join(_term(f, c) for f, c in terms if c.above or f.name not in named) or "every row"
+
+
+def _term(feature: Feature, condition: Condition) -> str:
+    (name, kind, level, gaps), (_, above, threshold, missing) = feature, condition
+    if kind == "text":
+        return f"{name} {'has' if above else 'lacks'} {level!r}"
+    if level == MISSING or (kind != "category" and threshold > 1e38):
+        return f"{name} is {'' if above else 'not '}missing"
+    if kind == "category":
+        return f"{name} {'=' if above else '!='} {level}"
+    value = f"{EPOCH + pd.Timedelta(seconds=threshold):%Y-%m-%d %H:%M}" if kind == "time" else f"{threshold:.6g}"
+    text = f"{name} {'>' if above else '<='} {value}"
+    return f"({text} or missing)" if missing and gaps else text
+
+
+def leaves(tree: Any, node: int = 0, path: Sequence[Condition] = ()) -> Iterator[tuple[Rule, Array]]:
+    """Each leaf of a scikit-learn ``tree_`` as a rule, with its class shares."""
+    if tree.children_left[node] < 0:
+        yield tightened(list(path)), tree.value[node, 0]
+        return
+    for condition, child in branches(tree, node):
+        yield from leaves(tree, child, [*path, condition])
+
+
+def branches(tree: Any, node: int) -> Iterator[tuple[Condition, int]]:
+    for above, child in enumerate((tree.children_left[node], tree.children_right[node])):
+        missing = bool(tree.missing_go_to_left[node]) != bool(above)
+        yield Condition(int(tree.feature[node]), bool(above), float(tree.threshold[node]), missing), child
