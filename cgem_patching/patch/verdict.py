@@ -85,19 +85,22 @@ class Verdict:
         name = f"F1 of {chosen.partition(':')[2]!r}" if metric.name == "f1" else _WORDS.get(metric.name, metric.name)
         accuracies = [float(np.trace(matrix) / matrix.sum()) for matrix in matrices[:2]]
         later = None if along is None else scores[3]
-        return cls(  # type: ignore
-            len(y),
-            name,
-            *scores[:3],
-            *accuracies,
-            mended,
-            broken,
-            bool(helps),
-            classes,
-            later,
-            held_out,
-            notes_of(found),
-            list(found),
+        return cls(
+            n_rows=len(y),
+            metric=name,
+            before=scores[0],
+            after=scores[1],
+            majority=scores[2],
+            accuracy_before=accuracies[0],
+            accuracy_after=accuracies[1],
+            mended=mended,
+            broken=broken,
+            helps=bool(helps),
+            classes=classes,
+            with_updates=later,
+            held_out=held_out,
+            notes=notes_of(found),
+            findings=list(found),
         )
 
     __str__ = text.verdict
