@@ -1,0 +1,1 @@
+"""A patch behind HTTP, after MLflow's scoring convention. It needs the extra `serve`."""

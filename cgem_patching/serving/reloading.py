@@ -1,0 +1,72 @@
+"""The patch in a file that may be replaced at any time."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..loading import load
+from ..patch import Patch
+
+_SECONDS = 0.25  # between two looks at the file; a look is one stat call
+_log = logging.getLogger("uvicorn.error")
+
+
+class Served:
+    """``patch`` is the last one that opened whole. A request reads it once, and so is answered by one version."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.stale, self.n_loaded, self.n_refused = path, False, 0, 0
+        self._stamp = self._stamped()
+        self.patch = _ready(path)
+
+    def _stamped(self) -> Any:
+        try:
+            stat = self.path.stat()
+        except OSError:
+            return None
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+    def refresh(self) -> None:
+        if (stamp := self._stamped()) == self._stamp:
+            return
+        self._stamp = stamp  # from before the reading, so a file that was still being copied is read again
+        try:
+            self.patch = _ready(self.path)
+        except Exception as error:  # whatever is wrong with the new file, the old patch goes on answering
+            self.stale, self.n_refused = True, self.n_refused + 1
+            _log.warning("The model in use is kept: %s", error)
+        else:
+            self.stale, self.n_loaded = False, self.n_loaded + 1
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        def watch() -> None:
+            while not stop.wait(_SECONDS):
+                self.refresh()
+
+        stop, thread = threading.Event(), threading.Thread(target=watch, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+
+
+def _ready(path: Path) -> Patch:
+    """A patch that has answered already, so that no request waits for its code to be compiled."""
+    patch: Patch = load(path, "patch")
+    state = patch._fitted.states[-1]
+    if (recent := state.recent) is not None and len(recent):
+        scored = list(state.scoring.columns.values()) if state.scoring else []
+        rows = recent.X[-20:].assign(**dict.fromkeys(scored, 1 / max(len(scored), 2)))
+        rows[state.roles.prediction] = recent.answers[-20:]
+        try:
+            for row in rows.to_dict("records"):
+                patch.apply_one(row)
+            patch.apply(rows)
+        except ValueError:  # these made-up scores may not fit the model's scale, which says nothing of the file
+            pass
+    return patch
