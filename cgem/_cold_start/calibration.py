@@ -1,4 +1,4 @@
-"""The chance that a prediction is right, learned from the hits of labeled rows that were left out."""
+"""The probability that a prediction is right, learned from the hits of labeled rows that were left out."""
 
 from typing import NamedTuple
 
@@ -8,51 +8,57 @@ from scipy.special import expit
 from .._left_out import LeftOut
 from .._typing import Array
 
-MIN_DRAWN = 20
-# A weak prior on: an intercept, the margin's rank in the pool, the margin, and the weight of the further classes.
-_MEAN, _DEVIATION = np.array([0, 1, 1, 0.5, 0]), np.array([2, 3, 1.5, 0.5])
-_GIVEN = 0.2  # in log odds: how far labels of unknown origin are taken to be off, at the least
+MIN_DRAWN = 20  # one default round: with fewer, an estimate is mostly its prior
+# A weakly informative normal prior on the log odds of a hit, by judgement: a wider margin is more often right. Its
+# terms are an intercept, the margin's rank in the pool, the margin, the weight of the further classes, and the offset
+# of labels of unknown origin. It matters less as labels come.
+_PRIOR_MEAN, _PRIOR_SD = np.array([0, 1, 1, 0.5, 0]), np.array([2, 3, 1.5, 0.5])
+# That offset is first fitted freely, and its size then sets its prior's deviation (empirical Bayes). The least
+# deviation is about 3 points at an accuracy of 80 %, by judgement: the most that labels picked by hand are trusted.
+_FREE_OFFSET_SD, _MIN_OFFSET_SD = 3, 0.2
 
 
 class Calibration(NamedTuple):
-    chances: Array  # for each unlabeled row
+    p_correct: Array  # for each unlabeled row
     variance: float  # of their mean
 
 
 def calibrate(labeled: LeftOut, weights: Array, odds: Array) -> Calibration:
     """Weighted logistic regression of the hits on the classifier's odds, applied to the unlabeled rows' ``odds``.
 
-    The weights undo the favouring of doubtful rows, so the mean is right even if the curve is not. Rows of unknown
-    origin (NaN) get an offset of their own, as free as the drawn rows show that it has to be.
+    The inverse-probability weights undo the favouring of doubtful rows, so the mean is right even if the curve is
+    not: it is a model-assisted estimator. Its variance is by the delta method. Rows of unknown origin (NaN) get an
+    offset of their own, as free as the drawn rows show that it has to be.
     """
     given, margins = np.isnan(weights), np.sort(odds[:, 0])
-    X, weights = _terms(labeled.odds, margins, given), np.where(given, 1, weights)
-    if not given.all():  # in all, they count as many as their effective number
+    X, weights = _design_matrix(labeled.odds, margins, given), np.where(given, 1, weights)
+    if not given.all():  # they sum to Kish's effective sample size
         weights[~given] *= weights[~given].sum() / (weights[~given] ** 2).sum()
     offset = 0.0
     if given.any() and np.count_nonzero(~given) >= MIN_DRAWN:
-        offset = _regression(X, labeled.hits, weights, np.append(_DEVIATION, 3))[0][-1]
-    beta, covariance = _regression(X, labeled.hits, weights, np.append(_DEVIATION, np.hypot(_GIVEN, offset)))
-    pool = _terms(odds, margins, np.zeros(len(odds)))
-    chances = expit(pool @ beta)
-    slope = (chances * (1 - chances)) @ pool / len(pool)
-    return Calibration(chances, float(slope @ covariance @ slope))
+        offset = _regression(X, labeled.hits, weights, np.append(_PRIOR_SD, _FREE_OFFSET_SD))[0][-1]
+    beta, covariance = _regression(X, labeled.hits, weights, np.append(_PRIOR_SD, np.hypot(_MIN_OFFSET_SD, offset)))
+    pool = _design_matrix(odds, margins, np.zeros(len(odds)))
+    p_correct = expit(pool @ beta)
+    gradient = (p_correct * (1 - p_correct)) @ pool / len(pool)
+    return Calibration(p_correct, float(gradient @ covariance @ gradient))
 
 
-def _terms(odds: Array, margins: Array, given: Array) -> Array:
+def _design_matrix(odds: Array, margins: Array, given: Array) -> Array:
     margin, overall = odds.T
     rank = (np.searchsorted(margins, margin) + np.searchsorted(margins, margin, "right")) / (2 * len(margins))
     return np.column_stack([np.ones(len(odds)), rank, margin, overall - margin, given])
 
 
-def _regression(X: Array, hits: Array, weights: Array, deviations: Array) -> tuple[Array, Array]:
-    """The likeliest coefficients by Newton's method, and their sandwich covariance."""
-    beta, prior = _MEAN.copy(), np.diag(deviations**-2.0)
+def _regression(X: Array, hits: Array, weights: Array, prior_sd: Array) -> tuple[Array, Array]:
+    """The posterior mode of the coefficients by Newton's method, and their sandwich covariance."""
+    beta, prior_precision = _PRIOR_MEAN.copy(), np.diag(prior_sd**-2.0)
     for _ in range(100):
         p = expit(X @ beta)
-        inverse = np.linalg.inv((X.T * (weights * p * (1 - p))) @ X + prior)
-        step = inverse @ (X.T @ (weights * (hits - p)) - prior @ (beta - _MEAN))
+        inverse_hessian = np.linalg.inv((X.T * (weights * p * (1 - p))) @ X + prior_precision)
+        step = inverse_hessian @ (X.T @ (weights * (hits - p)) - prior_precision @ (beta - _PRIOR_MEAN))
         beta += step / max(1, np.abs(X @ step).max())
         if np.abs(step).max() < 1e-7:
             break
-    return beta, inverse @ ((X.T * (weights**2 * p * (1 - p))) @ X + prior) @ inverse
+    score_covariance = (X.T * (weights**2 * p * (1 - p))) @ X + prior_precision
+    return beta, inverse_hessian @ score_covariance @ inverse_hessian

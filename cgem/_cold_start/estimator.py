@@ -17,15 +17,17 @@ from .calibration import MIN_DRAWN, calibrate
 from .forecast import Forecast, forecast, gain_over
 from .sampling import draw
 
-_SAMPLE = 20_000  # the classifier is asked about this many rows of a larger pool
-_BEST = 4  # a label is never taken to be worth more than this many of a holdout
+_SAMPLE = 20_000  # a limit on time: a mean over this many rows of a larger pool has a standard error under 0.4 points
+# The design effect is the variance over that of a holdout of as many labels. This floor, by judgement, keeps the
+# interval open where the labels hold no miss, so that the regression sees no variance.
+_MIN_DESIGN_EFFECT = 0.25
 
 
 class _Assessment(NamedTuple):
     estimate: Estimate
     rows: Rows  # unlabeled ones
     probabilities: Array
-    chances: Array  # that their predictions are right
+    p_correct: Array
 
 
 class ColdStart(BaseEstimator):
@@ -33,7 +35,7 @@ class ColdStart(BaseEstimator):
 
     Rows are drawn with known chances that favour the doubtful ones. Every label trains the classifier, and tests it
     too: by cross-validation, weighted by one over the row's chance. Those hits calibrate the classifier's
-    probabilities. The estimate is the pool's mean of each labeled row's hit and each other row's calibrated chance.
+    probabilities. The estimate is the pool's mean of each labeled row's hit and each other row's probability of one.
 
     Labels that the teacher did not ask for count as far as the drawn ones agree with them. An estimate is not
     ``reliable`` with fewer than 20 drawn labels, with only one class, or while the classifier refuses to learn.
@@ -100,18 +102,21 @@ class ColdStart(BaseEstimator):
         return self._assess(classifier, as_rows(X), _checked(history)).estimate
 
     def forecast(self, classifier: Classifier, X: Rows, history: History | None, goal: float | None = None) -> Forecast:
-        """The estimate, and what more labels will bring. The arguments are `estimate`'s, and the accuracy wanted."""
+        """The estimate, and what more labels will bring. The arguments are `estimate`'s, and the accuracy wanted.
+
+        Stop by its verdict: with a goal, its interval allows for a look after every round, and `estimate`'s does not.
+        """
         X, history = as_rows(X), _checked(history)
         goal = None if goal is None else check_share("goal", goal)
-        estimate, rows, probabilities, chances = self._assess(classifier, X, history)
+        estimate, rows, probabilities, p_correct = self._assess(classifier, X, history)
         gains, rng = [0.0], generator(self.random_state)
-        if len(chances) and len(history.y) > 1:
+        if len(p_correct) and len(history.y) > 1:
             second, first = np.sort(probabilities, axis=1)[:, -2:].T
-            doubt, predictions = np.minimum((second + 1e-3) / (1 - first + 1e-3), 1), classifier.predict(rows)
+            runner_up, predictions = np.minimum((second + 1e-3) / (1 - first + 1e-3), 1), classifier.predict(rows)
             halves = (
                 trained_without(self._classifier(), history.X, history.y, h, rng) for h in folds_of(history.y, 2, rng)
             )
-            gains = [gain_over(half.fitted.predict(rows), predictions, chances, doubt) for half in halves]
+            gains = [gain_over(half.fitted.predict(rows), predictions, p_correct, runner_up) for half in halves]
         return forecast(estimate, float(np.mean(gains)), len(history.y), X.shape[0], goal)
 
     def _classifier(self) -> Classifier:
@@ -141,20 +146,20 @@ class ColdStart(BaseEstimator):
         self._check_parameters()
         rng, n, size = generator(self.random_state), len(history.y), len(history.y) + X.shape[0]
         labeled = left_out(self._classifier(), history.X, history.y, self.n_folds, rng)
-        probabilities, chances, variance = np.empty((0, 2)), np.empty(0), 0.0
+        probabilities, p_correct, variance = np.empty((0, 2)), np.empty(0), 0.0
         if X.shape[0]:
             X = take(X, rng.choice(X.shape[0], _SAMPLE, replace=False)) if X.shape[0] > _SAMPLE else X
             probabilities = probabilities_of(classifier, X)
-            chances, variance = calibrate(labeled, history.weights, odds_of(probabilities))
-        rest = 1 - n / size
-        accuracy = float(labeled.hits.sum() / size + rest * chances.sum() / max(len(chances), 1))
-        spread = max(accuracy * (1 - accuracy), 1e-9)
-        variance = rest**2 * variance + spread / min(size, n + _SAMPLE)  # the pool is itself a sample
-        worth = min(spread / (FOLD_NOISE * variance), _BEST * n)
+            p_correct, variance = calibrate(labeled, history.weights, odds_of(probabilities))
+        unlabeled_share = 1 - n / size
+        accuracy = float(labeled.hits.sum() / size + unlabeled_share * p_correct.sum() / max(len(p_correct), 1))
+        hit_variance = max(accuracy * (1 - accuracy), 1e-9)
+        variance = unlabeled_share**2 * variance + hit_variance / min(size, n + _SAMPLE)  # the pool is itself a sample
+        n_effective = min(hit_variance / (FOLD_NOISE * variance), n / _MIN_DESIGN_EFFECT)
         drawn = np.count_nonzero(np.isfinite(history.weights))
         reliable = labeled.learned and drawn >= MIN_DRAWN and len(np.unique(history.y)) > 1
         return _Assessment(
-            Estimate(accuracy, *wilson(accuracy, worth, self.level), bool(reliable)), X, probabilities, chances
+            Estimate(accuracy, *wilson(accuracy, n_effective, self.level), bool(reliable)), X, probabilities, p_correct
         )
 
 

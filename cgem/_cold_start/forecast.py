@@ -8,11 +8,14 @@ import numpy as np
 from .._estimators.base import Estimate
 from .._typing import Array
 
-_LEAST_EDGE = 0.1  # with few labels the calibration is too flat to show that more of them help
-_DECAY = 0.65  # each doubling of the labels gains this share of what the one before it gained
-_HOPE = 2  # a goal is out of reach only if this many times the expected gain would not do
-_FLAT = 0.005
-_MIN_LABELS = 100  # with fewer, no one is told to give up
+# Chosen by judgement, with the development sets of the experiment cold_start. Its table of forecasts tests them.
+# Of the rows on which two classifiers differ, the later is taken to win at least this much more often than it loses.
+# With few labels the calibration is too flat to show that, and a gain of 0 would be called a plateau.
+_MIN_NET_WINS = 0.1
+_GAIN_RATIO = 0.65  # of a doubling's gain to the one before: a power-law learning curve with an exponent of 0.62
+_SAFETY_FACTOR = 2  # a goal is out of reach only if this many times the expected gain would not do
+_PLATEAU = 0.005  # a convention: a gain of under half a point is not worth as many labels again
+_MIN_LABELS = 100  # where the experiment starts to score estimates; with fewer, no one is told to give up
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Forecast:
         row labeled and twice the expected gain, or no row is left. "plateau": twice the labels would gain less than
         half a point, and are not expected to reach the goal. An estimate that is not reliable always gives "continue".
     estimate : Estimate
+        With a goal, its interval is the wider one of `Estimate.sequential`.
     gain : float
         The accuracy that twice the labels are expected to add.
     more_labels : int or None
@@ -38,27 +42,29 @@ class Forecast:
     more_labels: int | None
 
 
-def gain_over(other: Array, predictions: Array, chances: Array, doubt: Array) -> float:
+def gain_over(other: Array, predictions: Array, p_correct: Array, runner_up: Array) -> float:
     """How much more accurate ``predictions`` are than ``other``. It takes no label, so it has little noise.
 
-    Where they differ, the first is right with its calibrated chance, and the other has the share ``doubt`` of the rest.
+    Where they differ, the first is right with its calibrated probability, and the other in the share ``runner_up`` of
+    the remaining cases.
     """
     differ = other != predictions
-    return float(max(np.mean(differ * (chances - (1 - chances) * doubt)), _LEAST_EDGE * differ.mean()))
+    return float(max(np.mean(differ * (p_correct - (1 - p_correct) * runner_up)), _MIN_NET_WINS * differ.mean()))
 
 
 def forecast(estimate: Estimate, last_gain: float, n_labeled: int, n_unlabeled: int, goal: float | None) -> Forecast:
     """The error falls as a power of the number of labels, and the interval narrows with its root."""
+    estimate = estimate.sequential() if goal else estimate
     accuracy, totals = estimate.accuracy, np.geomspace(n_labeled, n_labeled + n_unlabeled, 400)
-    to_come = float(np.clip(last_gain * _DECAY / (1 - _DECAY), 0, 0.9 * (1 - accuracy)))
-    gains, gain = to_come * (1 - _DECAY ** np.log2(totals / n_labeled)), to_come * (1 - _DECAY)
+    headroom = float(np.clip(last_gain * _GAIN_RATIO / (1 - _GAIN_RATIO), 0, 0.9 * (1 - accuracy)))
+    gains, gain = headroom * (1 - _GAIN_RATIO ** np.log2(totals / n_labeled)), headroom * (1 - _GAIN_RATIO)
     enough = accuracy + gains - (accuracy - estimate.low) * np.sqrt(n_labeled / totals) >= (goal or np.inf)
     more = max(1, round(totals[enough.argmax()]) - n_labeled) if enough.any() else None
     if estimate.reliable and goal and estimate.reaches(goal):
         return Forecast("reached", estimate, gain, 0)
     if estimate.reliable and (n_labeled >= _MIN_LABELS or not n_unlabeled):
-        if goal and (estimate.high + _HOPE * gains[-1] < goal or not n_unlabeled):
+        if goal and (estimate.high + _SAFETY_FACTOR * gains[-1] < goal or not n_unlabeled):
             return Forecast("out of reach", estimate, gain, None)
-        if gain < _FLAT and (more is None or more > n_labeled):
+        if gain < _PLATEAU and (more is None or more > n_labeled):
             return Forecast("plateau", estimate, gain, more)
     return Forecast("continue", estimate, gain, more)

@@ -1,7 +1,7 @@
 """What all accuracy estimators share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._classifiers.knn import KNN
 from .._confidence import Answers, answers_of, check_gives_confidences
 from .._inputs import as_labels, as_rows, check_count, generator, stack, take
+from .._interval import REPEATED_LOOKS
 from .._pool import Pool
 from .._queries import Query, check_query
 from .._simulation.measures import AFTERWARDS, EACH_STEP, Setting, State, parsed
@@ -64,6 +65,14 @@ class Estimate:
     def reaches(self, goal: float) -> Any:
         """Whether labeling may stop: by the lower bound, if there is one."""
         return (self.accuracy if self.low is None else self.low) >= goal
+
+    def sequential(self) -> Self:
+        """With an interval 1.4 times as wide, which still holds if you look after every round and stop at a goal."""
+        if self.low is None:
+            return self
+        ends = self.accuracy + REPEATED_LOOKS * (np.array([self.low, self.high]) - self.accuracy)
+        low, high = ends.clip(0, 1) if ends.ndim > 1 else ends.clip(0, 1).tolist()
+        return replace(self, low=low, high=high)
 
 
 class AccuracyEstimator(BaseEstimator):

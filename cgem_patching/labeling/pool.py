@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,7 +35,6 @@ class Pool:
     log: Log  # the whole table, with the sheets' labels
     schema: Schema
     frame: pd.DataFrame
-    weights: Array  # as `cgem.Teacher.tell` takes them
     are_images: bool
 
     @classmethod
@@ -54,15 +54,27 @@ class Pool:
         log = Log.of_pool(whole, Roles(target, chance=_DRAWN), Classes().told(dialect), partly=True)
         schema = log.schema(choices, others)
         frame = schema.frame(whole)[sorted(schema.names, key=sheet.position)]
-        return cls(table, target, sheets, log, schema, frame, 1 / (len(log) * log.chances), are_images)
+        return cls(table, target, sheets, log, schema, frame, are_images)
 
     @property
     def y(self) -> Array:
         return self.log.y
 
+    @cached_property
+    def weights(self) -> Array:
+        """An even draw's chance over the row's own, as `cgem.Teacher.tell` takes them; NaN without a sheet.
+
+        A sheet's inverse chances add up to about the pool's size. Those of release 1e9b17f's sheets, whose `chance`
+        was that of a draw of one row, add up to n times as much. A sheet mistaken for the other kind biases nothing:
+        all its labels count too much or too little alike.
+        """
+        inverse = 1 / (len(self.y) * self.log.chances)
+        n, total = (np.bincount(self.rounds, each)[self.rounds] for each in (None, np.nan_to_num(inverse)))
+        return np.asarray(inverse * np.where(total**2 < n, n, 1))
+
     def write_sheet(self, out: Path, rows: Array, weights: Array) -> None:
-        """Its chance is that of a single draw, so that sheets of any size are on one scale."""
-        write_request(out, self.table, rows, self.target, np.minimum(1 / (len(self.y) * weights), 1))
+        even = len(rows) / np.count_nonzero(self.y == "")
+        write_request(out, self.table, rows, self.target, np.minimum(even / weights, 1))
 
     def as_typed(self, classes: Array) -> Any:
         """An Arrow column of classes, spelled as their labels are, and of the target's type. Empty ones are null."""
@@ -73,6 +85,7 @@ class Pool:
         empty = pa.nulls(len(classes), own.type if own.null_count < len(own) else pa.string())
         return column_like(empty, classes != "", chosen, list(spelled.values()))
 
+    @cached_property
     def rounds(self) -> Array:
         """For each labeled row: 0 if the table has its label, else the number of the first sheet that does."""
         found, table = (

@@ -31,7 +31,8 @@ class Labeling:
     classes : dict
         The number of labels of each class.
     accuracy, low, high : float or None
-        On new rows like the pool's, with a 90 % interval. None while nothing is labeled.
+        On new rows like the pool's, with a 90 % interval. None while nothing is labeled. With a goal, the interval is
+        wider, so that it still holds in the round in which you stop.
     reliable : bool
         If not, a note says why, and the verdict is "continue".
     goal : float or None
@@ -112,6 +113,7 @@ class Labeling:
 
         check_picture(path := self._writable(out))
         steps, ordered = self._session.progress() if self.n_labeled else ({}, True)
+        steps = {n: estimate.sequential() for n, estimate in steps.items()} if self.goal else steps
         plot_estimates(path, {"On new rows": steps}, self.goal, ordered)
 
     def _writable(self, out: str | os.PathLike[str]) -> Path:

@@ -48,7 +48,7 @@ class Session:
 
     def progress(self) -> tuple[dict[int, Estimate], bool]:
         """Estimates by number of labels, and whether they follow the sheets. Else they are of random subsets."""
-        rounds = self.pool.rounds()
+        rounds = self.pool.rounds
         order = np.random.default_rng(self.seed).permutation(self.labeled)
         order = order[np.argsort(rounds[order], kind="stable")]
         ends = np.cumsum(np.unique(rounds[order], return_counts=True)[1])

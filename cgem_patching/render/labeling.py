@@ -13,10 +13,11 @@ def fitting(found: Any) -> str:
     return "\n".join([*found.notes, *lines])
 
 
-def _estimated(rows: str, found: Any) -> list[str]:
+def _estimated(rows: str, found: Any, widened: bool = False) -> list[str]:
     if not found or found.accuracy is None:
         return []
-    interval = "" if found.low is None else f" (90 % interval {found.low:.3f} to {found.high:.3f})"
+    why = ", widened for a look after every round" * widened
+    interval = "" if found.low is None else f" (90 % interval {found.low:.3f} to {found.high:.3f}{why})"
     return [f"Estimated accuracy on {rows}: {found.accuracy:.3f}{interval}."]
 
 
@@ -39,7 +40,9 @@ def labeling(job: Any) -> str:
         lines.append(
             f"Classes: {', '.join(shown[:_SHOWN])}{f', and {len(shown) - _SHOWN} more' * (len(shown) > _SHOWN)}."
         )
-    return "\n".join([*lines, *_estimated("new rows", job), *[_advice(job)] * job.reliable, *job.notes])
+    return "\n".join(
+        [*lines, *_estimated("new rows", job, job.goal is not None), *[_advice(job)] * job.reliable, *job.notes]
+    )
 
 
 def _advice(job: Any) -> str:

@@ -1,5 +1,6 @@
 defaults: [cold_start_sessions, _self_]
 
+version: 1
 repetitions: ${oc.select:profile.cold_start.controls,0}
 methods: [small-text]
 classifier:

@@ -1,4 +1,5 @@
 protocol: cold_start
+version: 2
 repetitions: ${oc.select:profile.cold_start.repetitions,1}
 methods: [ColdStart, Holdout]
 looks: ["${oc.select:profile.cold_start.every,20}", "${oc.select:profile.cold_start.every,20}"]
@@ -15,8 +16,8 @@ dataset:
     source: {_target_: cgem_patching.datasets.unlabeled.newsgroup_texts}
   - celeba
   - outdoor
-  - caltech101
-  - voc2012
+  - {from: caltech101, source: {extractor: resnet50}}
+  - {from: voc2012, source: {extractor: resnet50}}
 classifier:
   - logistic
   - {from: rfc, model: {_target_: patching.trees.RandomForest, n_estimators: 50}}

@@ -4,7 +4,7 @@ repetitions: ${experiment.repetitions}
 source: ${dataset.source}
 run:
   _target_: cgem_patching.protocols.cold_start.sessions
-  versions: [1, "${classifier.version}"]
+  versions: ["${experiment.version}", "${classifier.version}"]
   seed: ${seed}
   name: ${dataset.label}
   job: {_target_: cgem_patching.datasets.unlabeled.job, pool: 3000, new: 5000}
@@ -28,5 +28,6 @@ about:
     gain: 1.5  # points of accuracy
     coverage: [0.85, 0.95]
     width: 1  # over that of the holdout's Wilson interval, as a geometric mean
-    false_stops: 0.1
+    false_stops: 0.05  # it was 0.1 until the stop rule was widened, for which the sets aside had been seen
+    stop_coverage: 0.85  # of the interval that is shown in the round of the stop
     labels: 1  # over those spent with the holdout's lower bound

@@ -1,10 +1,12 @@
 """Labeling from nothing: the report's tables."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from cgem import Estimate
 from cgem_patching.shorthands import Config
 
 from ..tables.cold_start_scores import (
@@ -26,7 +28,10 @@ _CONTROLS = ("CV, by margin", "CV, at random", _PLUS)
 _RULES = {"ColdStart's plateau": OURS} | dict.fromkeys(
     ("KappaAverage", "ClassificationChange", "OverallUncertainty"), "small-text"
 )
-_FEATURES = "Image features with over 64 columns are reduced to 64 principal components, and texts to 1,000 words."
+_FEATURES = (
+    "CALTECH and PASCALVOC2012 have ResNet-50's features. Image features with over 64 columns are reduced to 64 "
+    "principal components, and texts to 1,000 words."
+)
 
 
 def tables(results: Results) -> Iterator[Table]:
@@ -34,7 +39,7 @@ def tables(results: Results) -> Iterator[Table]:
     if looks.empty:
         return
     captions = [_FEATURES, *captions_of(results.where(protocol="cold_start"))]
-    for make in (_targets, _sets, _controls, _rules, _forecasts):
+    for make in (_targets, _stops, _sets, _controls, _rules, _forecasts):
         if (table := make(looks, about)).rows:
             table.notes += captions
             yield table
@@ -51,7 +56,9 @@ def _targets(looks: pd.DataFrame, about: Config) -> Table:
             continue
         cells = beside_holdout(part, about)
         error, width, gain = geometric(cells["error"]), geometric(cells["width"]), cells["gain"].mean()
-        (short, spent), (_, theirs) = (stopping(stops_by_goal(part, about, method)) for method in (OURS, HOLDOUT))
+        ours = stops_by_goal(part, about, OURS)
+        (short, spent), (_, theirs) = stopping(ours), stopping(stops_by_goal(part, about, HOLDOUT))
+        held = ours["covered"][ours["stopped"]].mean()
         covered, (least, most) = cells["covered"].mean(), wanted["coverage"]
         found = [
             (f"Error at most {wanted['error']} of the holdout's", f"{error:.2f}", error <= wanted["error"]),
@@ -64,6 +71,7 @@ def _targets(looks: pd.DataFrame, about: Config) -> Table:
                 _percent(short),
                 short <= wanted["false_stops"],
             ),
+            (f"Coverage of {wanted['stop_coverage']:.0%} at the stop", _percent(held), held >= wanted["stop_coverage"]),
             ("Fewer labels than the holdout", f"{spent:.0f} against {theirs:.0f}", spent < wanted["labels"] * theirs),
         ]
         sets = f"{name} ({part['dataset'].nunique()})"
@@ -73,9 +81,27 @@ def _targets(looks: pd.DataFrame, about: Config) -> Table:
         f"Sessions for each data set and classifier: {looks['repetition'].nunique()}. Of as many labels, the holdout "
         "spends 100 on testing, and chooses the others by margin. Ratios are geometric means over data sets and "
         "classifiers. Against the expected error of 100 further labels that test ColdStart's own classifier, the "
-        f"error is {strict:.2f}. Set aside: {', '.join(about['set_aside'])}."
+        f"error is {strict:.2f}. Set aside: {', '.join(about['set_aside'])}. They had been seen when the stop rule "
+        "was widened."
     ]
     return Table("cold_start_targets", "Targets of ColdStart", ["Target", "Sets", "Reached", "Verdict"], rows, notes, 4)
+
+
+def _stops(looks: pd.DataFrame, about: Config) -> Table:
+    rows = []
+    for method, widened in product((OURS, HOLDOUT), (True, False)):
+        found = stops_by_goal(looks, about, method, widened)
+        (short, spent), at = stopping(found), found[found["stopped"]]
+        by_set = at.groupby("dataset")["short"].agg(["mean", "sum", "size"]).sort_values("mean")
+        worst = [f"{row['sum']:.0f} of {row['size']:.0f} ({name})" for name, row in by_set[-1:].iterrows()]
+        rows.append([method, "widened" if widened else "plain", f"{len(at)}", _percent(short), "".join(worst)])
+        rows[-1] += [_percent(at["covered"].mean()), number(100 * at["bias"].mean(), 1), f"{spent:.0f}"]
+    header = ["Method", "Interval", "Stops", "Below the goal", "At worst", "Coverage", "Bias", "Labels spent"]
+    notes = [
+        "A session stops when its interval's lower end reaches the goal. The first row is what `label` does. Coverage "
+        "and bias, in points, are those of the round of the stop. Labels are the mean for goals that can be reached."
+    ]
+    return Table("cold_start_stops", "Stopping at a goal", header, rows, notes, 2)
 
 
 def _sets(looks: pd.DataFrame, about: Config) -> Table:
@@ -145,8 +171,9 @@ def _forecasts(looks: pd.DataFrame, about: Config) -> Table:
     for _, session in own.groupby(SESSION):
         for look in session.to_dict("records"):
             later = session[session["n"] > look["n"]]
+            wide = Estimate(*later[["accuracy", "low", "high"]].to_numpy().T).sequential()
             for said in look["forecasts"] if len(later) else ():
-                needed = later["n"][later["low"] >= said["goal"]].min()
+                needed = later["n"][wide.low >= said["goal"]].min()
                 total, final = look["n"] + (said["more_labels"] or np.inf), later["truth"].iloc[-1]
                 found.append(said | {"total": total, "needed": needed, "passed": final >= said["goal"]})
     if found:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from cgem import Estimate
 from cgem_patching.shorthands import Config
 
 from .results import Results
@@ -67,10 +68,13 @@ def stops(looks: pd.DataFrame, stopping: Any) -> pd.DataFrame:
     return found.assign(final=last["truth"]).reset_index()
 
 
-def stops_by_goal(looks: pd.DataFrame, about: Config, method: str) -> pd.DataFrame:
-    """`stops` for each of the protocol's goals."""
+def stops_by_goal(looks: pd.DataFrame, about: Config, method: str, widened: bool | None = None) -> pd.DataFrame:
+    """`stops` for each of the protocol's goals. By default only ColdStart's interval is ``widened``."""
     final = looks[looks["method"].isin([OURS, HOLDOUT]) & (looks["n"] == looks["n"].max())]
     own = looks[looks["method"] == method].join(final.groupby(CELL)["truth"].mean().rename("anchor"), on=CELL)
+    if method == OURS if widened is None else widened:
+        wide = Estimate(*own[["accuracy", "low", "high"]].to_numpy().T).sequential()
+        own = own.assign(low=wide.low, high=wide.high, covered=own["truth"].between(wide.low, wide.high))
     trusted = own["reliable"].astype(bool) if method == OURS else True  # as its verdict has it
     goals = (own.assign(goal=own["anchor"] + distance, reachable=distance < 0) for distance in about["goals"])
     found = pd.concat([stops(one, (one["low"] >= one["goal"]) & trusted) for one in goals], ignore_index=True)

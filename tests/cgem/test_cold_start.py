@@ -181,8 +181,23 @@ class TestForecast:
         assert gained / 3 < ahead.gain < 3 * gained
 
     def test_half_the_margin_takes_four_times_the_labels(self):
-        assert forecast(Estimate(0.9, 0.86, 0.94, True), 0, 90, 5000, 0.88).more_labels == pytest.approx(270, abs=5)
-        assert forecast(Estimate(0.9, 0.86, 0.94, True), 0.03, 90, 5000, 0.88).more_labels < 100
+        estimate = Estimate(0.9, 0.86, 0.94, True)  # with a goal, its margin is 0.056
+        assert forecast(estimate, 0, 90, 5000, 0.872).more_labels == pytest.approx(270, abs=5)
+        assert forecast(estimate, 0.03, 90, 5000, 0.872).more_labels < 100
+
+    def test_looking_after_every_round_seldom_stops_below_the_goal(self):
+        """The true accuracy is the goal itself, so a single look would stop 5 % of the sessions."""
+        hits, n = np.random.default_rng(0).random((400, 200)) < 0.8, np.arange(20, 201, 20)
+        looks = [
+            [Estimate(a, *wilson(a, m, 0.9), True) for a, m in zip(h[n - 1] / n, n, strict=True)]
+            for h in hits.cumsum(1)
+        ]
+        stopped = [any(forecast(look, 0, 90, 5000, 0.8).verdict == "reached" for look in row) for row in looks]
+        assert np.mean(stopped) <= 0.05 < 0.1 < np.mean([any(look.reaches(0.8) for look in row) for row in looks])
+
+    def test_the_wider_interval_stays_between_0_and_1(self):
+        assert vars(Estimate(0.95, 0.85, 0.99).sequential()) == pytest.approx(vars(Estimate(0.95, 0.81, 1)))
+        assert Estimate(0.9).sequential() == Estimate(0.9)
 
     def test_bad_calls(self, blobs):
         with pytest.raises(ValueError, match="goal must lie between"):

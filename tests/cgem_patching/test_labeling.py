@@ -63,6 +63,7 @@ def test_from_an_unlabeled_file_to_the_goal(cli, tmp_path):
     new, truth = parcels(3000, 1)
     again = cp.label("pool.csv", "status", labels=[f"{k}.csv" for k in reversed(range(i))])
     assert again.accuracy == found["accuracy"]
+    assert found["high"] - found["low"] == pytest.approx(1.4 * (again.high - again.low))
     assert again.low < np.mean(again.predict(new) == truth) < again.high
 
 
@@ -71,7 +72,10 @@ def test_the_sheets_carry_the_weights_also_when_the_pool_has_grown(tmp_path):
     pool, sheets, weights = frame[:600], [], {}
     for i, n in enumerate((20, 50)):
         (found := cp.label(pool, "status", labels=sheets)).ask(n, tmp_path / f"{i}.csv")
-        weights |= found._session.teacher.asked_
+        asked = found._session.teacher.asked_
+        chances = pd.read_csv(tmp_path / f"{i}.csv")["chance"]
+        assert chances.tolist() == pytest.approx([n / found.n_unlabeled / weight for weight in asked.values()])
+        weights |= {row: weight * found.n_unlabeled / 600 for row, weight in asked.items()}
         fill(tmp_path / f"{i}.csv", y)
         sheets.append(tmp_path / f"{i}.csv")
     for table, share in ((pool, 1), (frame, 2 / 3)):

@@ -12,16 +12,17 @@ ABOUT = {"scored": [100, 400], "compared": [160, 400], "goals": [-0.05, 0.02]}
 
 
 def test_the_measures_on_a_case_worked_by_hand():
-    columns = ["method", "n", "truth", "error", "low", "width"]
+    columns = ["method", "n", "truth", "error", "accuracy", "low", "high", "width"]
     rows = [
-        ("ColdStart", 120, 0.74, 0.03, 0.76, 0.1),  # stops for the goal of 0.75, below it
-        ("ColdStart", 160, 0.82, 0.01, 0.77, 0.1),
-        ("Holdout", 120, 0.70, 0.04, 0.60, 0.2),
-        ("Holdout", 160, 0.78, 0.04, 0.70, 0.2),
+        ("ColdStart", 120, 0.74, 0.03, 0.81, 0.76, 0.86, 0.1),  # a plain interval stops for the goal of 0.75, below it
+        ("ColdStart", 160, 0.82, 0.01, 0.83, 0.78, 0.88, 0.1),
+        ("Holdout", 120, 0.70, 0.04, 0.7, 0.60, 0.8, 0.2),
+        ("Holdout", 160, 0.78, 0.04, 0.8, 0.70, 0.9, 0.2),
     ]
     looks = pd.DataFrame(rows, columns=columns).assign(dataset="a", classifier="b", repetition=0, reliable=True)
     assert beside_holdout(looks, ABOUT).iloc[0][["error", "width", "gain"]].tolist() == pytest.approx([0.5, 0.5, 4])
-    assert stopping(stops_by_goal(looks, ABOUT, "ColdStart")) == (1, 120)
+    assert stopping(stops_by_goal(looks, ABOUT, "ColdStart", widened=False)) == (1, 120)
+    assert stopping(stops_by_goal(looks, ABOUT, "ColdStart")) == (0, 160)
     assert stopping(stops_by_goal(looks, ABOUT, "Holdout"))[1] == 160
 
 
@@ -37,5 +38,5 @@ def test_sessions_become_tables_and_a_figure(job):
     planned = job("experiment=cold_start_sessions", "dataset=wdbc", "classifier=knn").plan.entries[0]
     results = Results.__new__(Results)
     results.groups = [Group(planned.about, {0: {"result": result, "note": "", "stand_in": False}})]
-    assert [len(table.rows) for table in tables(results)] == [14, 1, 5, 4]
+    assert [len(table.rows) for table in tables(results)] == [16, 4, 1, 5, 4]
     assert len(curves(results).axes[0].lines) == 5
