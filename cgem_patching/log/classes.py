@@ -7,6 +7,7 @@ from typing import Any, Self
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 
 from ..errors import UserError, listed
 from ..shorthands import Array
@@ -131,6 +132,9 @@ class Classes:
         for label in sorted(given - before - set(self.declared))[: 20 * bool(before)]:
             piece.sheet.findings.count("new_prediction", np.sum(answers == label), label=label)
         new, labeled = self._doubted(given), y != ""
+        for old, label in (renamed := _renamed(y[labeled], answers[labeled], new)).items():
+            piece.sheet.findings.add("renamed_class", old=old, new=label)
+        new = [label for label in new if label not in renamed.values()]
         if new and given and not set(y) & {*given, *self.declared} and len(new) > 1:
             raise _other_coding(f"Column {target!r}", set(y), f"column {prediction!r}", given)
         counts = Counter[str](y)
@@ -140,7 +144,9 @@ class Classes:
             if _fills_the_end(y == label):
                 raise _marker(piece, target, y == label, "is never predicted, and fills the last rows")
         never_true = [
-            label for label, n in Counter(answers[labeled]).items() if label and n >= 10 and not counts[label]
+            label
+            for label, n in Counter(answers[labeled]).items()
+            if label and n >= 10 and not counts[label] and label not in renamed
         ]
         if (
             new
@@ -170,6 +176,35 @@ def refuse_scores(name: str, answers: set[str], classes: set[str]) -> None:
             f"Column {name!r} holds scores such as {listed(sorted(unknown)[len(unknown) // 2 :], 2)}, and no classes. "
             "Name it with --score, and the column of predicted classes with --prediction."
         )
+
+
+def _renamed(y: Array, answers: Array, new: list[str]) -> dict[str, str]:
+    """Answers that are never the label, each with the ``new`` class that took its place.
+
+    The other classes must show that the two columns are coded alike: if all are shifted by one, none is renamed.
+    Of two classes, 0 and -1, or `on time` and `on_time`, are two codings too.
+    """
+    if not new or len(new) > MAX_CLASSES / 10:
+        return {}
+    table = pd.crosstab(answers, y).drop(index="", errors="ignore")
+    kept = table.index.intersection(table.columns)
+    commonest = table.idxmax(axis=1)
+    agreed = sum(table.at[label, label] for label in kept) / max(table.loc[kept].to_numpy().sum(), 1)
+    if agreed <= 1 / table.shape[1] or 2 * np.sum(commonest[kept] == kept) <= len(kept):
+        return {}
+    pairs = ((old, table.loc[old, new].idxmax()) for old in table.index.difference(kept))
+    return {
+        old: label
+        for old, label in pairs
+        if table.at[old, label] > table[label].sum() * table.loc[old].sum() / table.to_numpy().sum()
+        and table.at[old, label] >= max(3, table.loc[old].max() / 2)
+        and label.casefold() not in _PENDING
+        and (len(kept) > 1 or not (_NUMBER.fullmatch(old) or _letters(old) == _letters(label)))
+    }
+
+
+def _letters(label: str) -> str:
+    return re.sub(r"[\W_]", "", label).casefold()
 
 
 def _fills_the_end(marked: Array) -> bool:

@@ -21,27 +21,27 @@ _TELLING_NAME = re.compile(r"correct|wrong|error|mistake|match|loss|resid|truth|
 def without_leaks(schema: Schema, table: Piece, y: Array, answers: Array, keep: Sequence[str]) -> Schema:
     """Leave out the features that follow from the label, and name those that nearly give it away."""
     quiet = replace(table, sheet=replace(table.sheet, findings=Findings()))  # the cells are read again later
-    labeled, found, features = y != "", table.sheet.findings, dict(schema.features)
+    labeled, found, named = y != "", table.sheet.findings, set[str]()
     rows = np.flatnonzero(labeled)
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MAX_ROWS), dtype=int)]
     label, answer, wrong = pd.factorize(y[rows])[0], pd.factorize(answers[rows])[0], (y != answers)[rows] * 1
     X, kept = Encoded.of(schema, schema.columns(quiet), len(y)).X, set(map(plain, names_of(keep)))
-    for name, values in zip(schema.features, X.T, strict=True):
-        if plain(name) in kept:
+    for name, values in zip(schema.sources.values(), X.T, strict=False):  # the texts come last
+        if plain(name) in kept or name in named:
             continue
         if _comes_with_the_label(np.isnan(values), labeled):
             found.add("filled_with_label", column=name)
-            del features[name]
+            schema, named = schema.without(name), {*named, name}
         elif len(rows) >= _LEAST_ROWS:
             binned = _binned(values[rows])
             told = max(_telling(binned, label, wrong.mean()), _telling(binned, wrong, 1))
             derived = any(_follows(each, label, answer) for each in (binned, np.isnan(values[rows]) * 1))
             if derived or (told and _TELLING_NAME.search(plain(name))):
                 found.add("derived_from_label", column=name)
-                del features[name]
-            elif told:
+                schema, named = schema.without(name), {*named, name}
+            elif told and name not in schema.vectors:  # an embedding is meant to tell the classes apart
                 found.add("possible_leak", column=name, share=told)
-    return replace(schema, features=features)
+    return schema
 
 
 def _comes_with_the_label(empty: Array, labeled: Array) -> bool:

@@ -43,11 +43,13 @@ def read_numbers(piece: Piece, names: Iterable[str]) -> dict[str, Array]:
     found = {}
     for name, column in columns.items():
         values = _parsed(piece, name, text[name]) if name in text else pc.cast(column, pa.float64(), safe=False)
-        found[name] = np.asarray(values.to_numpy(zero_copy_only=False))
-        if (huge := np.abs(found[name]) > LARGEST).any():
-            sheet.findings.count("huge_values", huge.sum(), column=name)
-            found[name] = np.where(huge, np.nan, found[name])
+        found[name] = without_huge(np.asarray(values.to_numpy(zero_copy_only=False)), piece, name)
     return found
+
+
+def without_huge(values: Array, piece: Piece, name: str) -> Array:
+    piece.sheet.findings.count("huge_values", (huge := np.abs(values) > LARGEST).sum(), column=name)
+    return np.where(huge, np.nan, values) if huge.any() else values
 
 
 def _parsed(piece: Piece, name: str, text: Any) -> Any:

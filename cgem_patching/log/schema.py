@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
 
@@ -13,10 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import UserError
-from ..sources.cells import arrays_of, canonical, distinct, filled, is_gap, is_typed_number, texts
-from ..sources.sheet import Piece
+from ..sources.cells import arrays_of, canonical, distinct, filled, is_gap, is_typed_number, mask, texts
+from ..sources.sheet import MAX_CELLS, MAX_COLUMNS, Piece
 from .numbers import numeric_share, read_numbers
 from .times import are_dates
+from .vectors import read_vectors, vector_length
 
 _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(ids?|uuid|guid|key|index|idx|row|no|nr)|unnamed.*|column \d+|__index.*)|.*[a-z](Id|ID)"
@@ -36,13 +37,20 @@ class Choices:
 
 @dataclass
 class Schema:
-    """For each feature, None if it is a number, else the spellings of its commonest categories; and the texts."""
+    """For each feature, None if it is a number, else the spellings of its commonest categories; and the texts.
 
-    __stored__ = "schema", "features texts identifiers"
+    Each number of a column of vectors is a feature, named as in ``embedding[0]``.
+    """
+
+    __stored__ = "schema", "features texts identifiers vectors"
 
     features: dict[str, list[str] | None]
     texts: tuple[str, ...] = ()
     identifiers: tuple[str, ...] = ()  # no features, but they tell rows apart
+    vectors: dict[str, list[str]] = field(default_factory=dict)  # the features that each such column gives, in order
+
+    def __restored__(self, version: int) -> None:
+        vars(self).setdefault("vectors", {})
 
     @classmethod
     def of(cls, piece: Piece, others: Sequence[str], choices: Choices) -> Self:
@@ -57,12 +65,19 @@ class Schema:
             raise UserError(f"Column {sheet.names[min(skip & worded)]!r} has another use, and cannot be a --text too.")
         skip |= {i for name in names_of(choices.ignore) for i in sheet.positions(name) or [sheet.position(name)]}
         features: dict[str, list[str] | None] = {}
-        identifiers, found = [], sheet.findings
+        identifiers, vectors, found = [], {}, sheet.findings
         # By name, so that the order of the columns changes nothing.
         for i in sorted(set(range(len(sheet.names))) - skip - worded, key=lambda i: sheet.names[i].casefold()):
             name, column = sheet.names[i], piece.columns[i]
             if len(sheet.positions(name)) > 1:
                 found.add("duplicate_column", column=name)
+                continue
+            if i not in forced and (length := vector_length(column)):
+                if len(features) + length > min(MAX_COLUMNS, MAX_CELLS / max(sheet.n_rows, 1)):
+                    found.add("vectors_left_out", column=name, length=length, columns=MAX_COLUMNS, cells=MAX_CELLS)
+                else:
+                    vectors[name] = [f"{name}[{j}]" for j in range(length)]
+                    features |= dict.fromkeys(vectors[name])
                 continue
             text = None if pa.types.is_floating(column.type) and not _may_identify(name, column) else texts(column)
             if pc.all(pc.is_null(column, nan_is_null=True) if text is None else is_gap(text)).as_py():
@@ -77,18 +92,48 @@ class Schema:
                 identifiers += [name] * ("identifier" in reason)
             else:
                 features[name] = None if numeric else _levels(column)
-        return cls(features, tuple(sorted(sheet.names[i] for i in worded)), tuple(identifiers))
+        return cls(features, tuple(sorted(sheet.names[i] for i in worded)), tuple(identifiers), vectors)
 
     @property
     def names(self) -> list[str]:
         return [*self.features, *self.texts]
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """For each of `names`, the table's column that it comes from."""
+        parts = {part: name for name, parts in self.vectors.items() for part in parts}
+        return {name: parts.get(name, name) for name in self.names}
+
+    @property
+    def wanted(self) -> list[str]:
+        """The columns that a table must have."""
+        return list(dict.fromkeys(self.sources.values()))
+
+    @property
+    def numbers(self) -> list[str]:
+        """The columns that hold one number a cell."""
+        parts = {part for parts in self.vectors.values() for part in parts}
+        return [name for name, levels in self.features.items() if levels is None and name not in parts]
+
+    def without(self, column: str) -> Self:
+        sources = self.sources
+        features = {name: levels for name, levels in self.features.items() if sources[name] != column}
+        return replace(self, features=features, vectors={n: v for n, v in self.vectors.items() if n != column})
+
+    def spread(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
+        """One row, with a cell for each number of its vectors. Anything unusual is a TypeError or a ValueError."""
+        for name, parts in self.vectors.items():
+            row = {**row, **dict(zip(parts, np.asarray(row[name]).astype(float, casting="safe").tolist(), strict=True))}
+        return row
 
     def columns(self, piece: Piece) -> dict[str, Any]:
         """Each number as an array; each category or text as its cells' positions in a list, and that list.
 
         The file's order and spelling of the columns change nothing. An unknown category stays as it is.
         """
-        values = read_numbers(piece, [name for name, levels in self.features.items() if levels is None])
+        values = read_numbers(piece, self.numbers)
+        for name, parts in self.vectors.items():
+            values |= zip(parts, read_vectors(piece, name, len(parts)).T, strict=True)
         for name, levels in self.features.items():
             if levels is not None:
                 known = {folded(level): level for level in levels}
@@ -155,6 +200,8 @@ def _unfit(name: str, text: Any, numeric: bool) -> str | None:
     if not numeric and are_dates(text):
         return "holds dates"
     cells = filled(text)
+    if not numeric and mask(pc.match_substring_regex(cells[:20], r"(?s)^\[[^a-df-z]*\s\.\.\.,?\s[^a-df-z]*\]$")).all():
+        return "holds vectors that were cut short with ... when they were saved"
     share = len(pc.unique(cells)) / len(cells)
     if not numeric and share > 0.2 and pc.all(pc.match_substring_regex(cells, r"^-?[\d.,]+ +\D{1,8}$")).as_py():
         return "holds numbers with units, which belong in the header"

@@ -23,6 +23,7 @@ from ..sources.streams import kind_of
 from ..sources.writers import write
 from ..sources.writers.text import inert
 from .numbers import read_numbers
+from .vectors import vector_length
 
 KEY, CHANCE = "row_key", "chance"
 _KEY = re.compile(r"r(\d{1,12})k([0-9a-f]{12})")
@@ -57,16 +58,17 @@ def write_request(
 ) -> None:
     """Write ``rows`` of a table, each with its key, an empty ``target``, and its chance if there are ``chances``.
 
-    ``chance`` is the table's own column of those, if it has one. A sheet that holds labels is never overwritten.
+    ``chance`` is the table's own column of those, if it has one. Only a sheet that is known to be unfilled is replaced.
     """
-    if out.is_file() and _holds_labels(out, table.sheet.dialect, target):
-        raise UserError(f"{out} holds labels, which would be lost; name another file.")
+    if out.is_file() and out.stat().st_size:
+        _check_unfilled(out, table, target)
     some, sheet = table.take(rows), table.sheet
-    digests = _digests(some, _identifying(table, target, chance))
+    vectors = {plain(name) for name, column in zip(sheet.names, table.columns, strict=True) if vector_length(column)}
+    digests = _digests(some, _identifying(table, target, chance) - vectors)
     columns = {KEY: pa.array([f"r{row}k{digest:012x}" for row, digest in zip(rows, digests, strict=True)], pa.string())}
     columns[target] = pa.nulls(len(rows), pa.string())
     columns |= {} if chances is None else {CHANCE: pa.array(chances, pa.float64())}
-    taken = {*map(plain, columns), plain(chance)}
+    taken = {*map(plain, columns), plain(chance), *vectors}
     columns |= {name: c for name, c in zip(sheet.names, some.columns, strict=True) if plain(name) not in taken}
     asked = replace(sheet, header=list(columns), schema=None, weight=None, attributes={}, is_json=False)
     if kind_of(out) in (".csv", ".tsv", ".txt", "") and sheet.separator:
@@ -74,11 +76,22 @@ def write_request(
     write(out, asked, [], [(Piece(asked, list(columns.values()), some.places), [])])
 
 
-def _holds_labels(path: Path, dialect: Dialect, target: str) -> bool:
+def _check_unfilled(path: Path, table: Piece, target: str) -> None:
+    """Labels may also stand above the header, in a further column, on another tab, or in a file that we cannot read."""
+    unknown = UserError(f"{path} may hold labels, which would be lost; name another file, or delete it.")
     try:
-        return any(texts(_read(path, dialect, target)[target]).to_pylist())
-    except UserError:
-        return False
+        old = read_table(path, Dialect(encoding=table.sheet.dialect.encoding, skip_rows=0), [KEY, target])
+    except UserError as error:
+        raise unknown from error
+    used = {plain(name) for name, c in zip(old.sheet.names, old.columns, strict=True) if any(texts(c).to_pylist())}
+    if plain(target) in used:
+        raise UserError(f"{path} holds labels, which would be lost; name another file.")
+    keys = [_KEY.fullmatch(key) for key in texts(old[KEY]).to_pylist()]
+    if old.sheet.n_tabs > 1 or None in keys:
+        raise unknown
+    further = used - {KEY, CHANCE, *map(plain, table.sheet.names)}
+    if further and [int(key[2], 16) for key in filter(None, keys)] != _digests(old, _identifying(old, target)).tolist():
+        raise unknown
 
 
 def _read(source: Source, dialect: Dialect, target: str) -> Piece:

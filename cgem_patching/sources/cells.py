@@ -23,8 +23,8 @@ def text_of(cell: Any) -> str:
     """One Python value as text, empty if it is missing."""
     if isinstance(cell, str):
         return cell
-    if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, list | dict | np.ndarray):
+        return json.dumps(cell.tolist() if isinstance(cell, np.ndarray) else cell, ensure_ascii=False, default=str)
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 1e16:
@@ -37,8 +37,10 @@ def column_of(cells: Any) -> Any:
     kinds = set(map(type, cells)) - {type(None)} if isinstance(cells, list | tuple) else set()
     try:
         # Of mixed types, Arrow would make True 1.0, and a time a date.
-        if (len(kinds) < 2 or kinds == {int, float}) and not kinds & {list, dict}:
-            return pa.array(cells, from_pandas=True)
+        if (len(kinds) < 2 or kinds == {int, float}) and dict not in kinds:
+            column = pa.array(cells, from_pandas=True)
+            if list not in kinds or is_typed_number(column.values):
+                return column
     except (pa.ArrowException, TypeError, ValueError, OverflowError):
         pass
     return pa.array([text_of(cell).encode(errors="replace").decode() or None for cell in cells], pa.string())
@@ -77,6 +79,11 @@ def is_typed_number(column: Any) -> bool:
 
 def is_text(column: Any) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def is_list(column: Any) -> bool:
+    kind = column.type
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
 
 
 def as_text(column: Any) -> Any:

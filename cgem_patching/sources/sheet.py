@@ -58,7 +58,8 @@ class Sheet:
     categories: set[str] = field(default_factory=set)  # columns that the format declares to be so
     weight: str | None = None  # the column of row weights, if the format has one
     schema: pa.Schema | None = None  # of a Parquet file, the same in all pieces
-    n_rows: int = 0  # if that is known beforehand
+    n_rows: int = 0  # once that is known
+    n_tabs: int = 1  # of a workbook, that are not empty
     decimals: dict[str, set[str]] = field(default_factory=dict)  # the marks that each column has shown
     findings: Findings = field(default_factory=Findings)
 
@@ -99,6 +100,7 @@ class Sheet:
             check_size(self.path, n_rows, len(self.header))
         if not n_rows:
             raise UserError(f"{self.path} has no data rows.")
+        self.n_rows = n_rows
         columns = [concatenated(parts) for parts in zip(*(piece.columns for piece in pieces), strict=True)]
         return Piece(self, columns, np.concatenate([piece.places for piece in pieces]), pieces[0].unit)
 

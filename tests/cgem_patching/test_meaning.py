@@ -161,3 +161,21 @@ class TestNearlyTheSameClass:
         parcels(200, 1).replace("on time", " on time").to_csv("new.csv", index=False)
         cli("patch apply m new.csv --out o.csv")
         assert set(pd.read_csv("o.csv")["patched"]) == {"late", "on time"}
+
+
+@pytest.mark.parametrize(("classes", "names"), [
+    ("abcdefg", {"g": "h"}), ("abcdefg", {"a": "x", "b": "y", "c": "y"}), ("0123", {"3": "other"}), ("ab", {"b": "c"}),
+])  # fmt: skip
+def test_a_class_that_was_renamed_is_patched_with_a_warning(classes, names):
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"x": rng.normal(size=700), "predicted": rng.choice(list(classes), 700)})
+    log["actual"] = log["predicted"].mask(rng.random(700) < 0.1, rng.choice(list(classes), 700)).replace(names)
+    verdict = fit(log).verdict_
+    assert {f.data["old"]: f.data["new"] for f in verdict.findings if f.code == "renamed_class"} == names
+    assert verdict.after > 0.85
+
+
+def test_classes_that_are_all_shifted_by_one_are_no_renaming():
+    answers = np.random.default_rng(0).integers(7, size=700)
+    with pytest.raises(cp.UserError, match="Write them alike"):
+        fit(pd.DataFrame({"x": 0.5, "predicted": answers, "actual": answers + 1}))

@@ -58,3 +58,32 @@ def test_patch_commands_take_the_sheets(asked, cli, model):
     assert f"On these {len(ROWS)} rows" in cli("patch update m log.csv --labels", sheet).out
     cli("patch fit log.csv --target actual --prediction predicted --out new --labels", sheet)
     assert "chance" not in cp.load("new")._versions.states[-1].schema.features
+
+
+def _second_tab(sheet, path):
+    with pd.ExcelWriter(path) as book:
+        sheet.assign(actual="").to_excel(book, sheet_name="asked", index=False)
+        sheet[["actual"]].to_excel(book, sheet_name="mine", index=False)
+
+
+@pytest.mark.parametrize(("name", "save"), [
+    ("a.csv", lambda sheet, path: sheet.assign(actual="spät").to_csv(path, index=False, encoding="cp1252")),
+    ("a.csv", lambda sheet, path: sheet.to_csv(path, index=False, encoding="utf-16")),
+    ("a.csv", lambda sheet, path: sheet.rename(columns={"actual": "mine"}).to_csv(path, index=False)),
+    ("a.csv", lambda sheet, path: sheet.drop(columns="row_key").to_csv(path, index=False)),
+    ("a.csv", lambda sheet, path: sheet.assign(actual="", mine="late").to_csv(path, index=False)),
+    ("a.csv", lambda sheet, path: path.write_text(sheet.to_csv(index=False) + ",,,,,,,,,,,,done\n")),
+    ("a.csv", lambda sheet, path: path.write_text("all are late\n" + sheet.assign(actual="").to_csv(index=False))),
+    ("a.xlsx", _second_tab),
+    ("a.xlsx", lambda sheet, path: sheet.to_csv(path)),
+])  # fmt: skip
+def test_only_a_sheet_that_is_known_to_be_unfilled_is_replaced(tmp_path, parcels, name, save):
+    table, path = read_table(parcels(300), None, []), tmp_path / name
+    path.touch()
+    write_request(path, read_table(parcels(300).assign(other=1), None, []), ROWS, "actual")
+    write_request(path, table, ROWS, "actual")
+    save((pd.read_csv if name == "a.csv" else pd.read_excel)(path).assign(actual="late"), path)
+    before = path.read_bytes()
+    with pytest.raises(cp.UserError, match="labels, which would be lost"):
+        write_request(path, table, ROWS, "actual")
+    assert path.read_bytes() == before

@@ -8,6 +8,16 @@ MESSAGES = {
         "{n:,} rows have the class {label!r}, which the deployed model never gave. "
         "If it stands for no label, say so with --no-label.",
     ),
+    "renamed_class": (
+        "warning",
+        "the deployed model answers {old!r}, which is never the label: those rows are mostly labeled {new!r}. "
+        "They count as two classes, so these answers are wrong. If they are one, write them alike.",
+    ),
+    "vectors_left_out": (
+        "warning",
+        "column {column!r} is not learned from: with {length:,} numbers a row, it is past the limit of {columns:,} "
+        "features or {cells:,} cells. Use fewer rows, or shorter vectors.",
+    ),
     "duplicate_column": ("note", "Two columns are named {column!r}, and neither is learned from."),
     "empty_column": ("note", "Column {column!r} is empty, and is not learned from."),
     "column_left_out": ("note", "Column {column!r} {reason}, and is not learned from; {flags} overrides that."),

@@ -37,7 +37,7 @@ def read(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     grid, start = grids[name], found[name][1]
     if not grid:
         raise UserError(f"{path} is empty.")
-    sheet = Sheet(path, list(map(text_of, grid[start])), dialect)
+    sheet = Sheet(path, list(map(text_of, grid[start])), dialect, n_tabs=sum(map(bool, grids.values())))
     if kept := [i for i in range(start + 1, len(grid)) if any(str(cell).strip() for cell in grid[i])]:
         cells = [list(map(_cell, column)) for column in zip(*(grid[i] for i in kept), strict=True)]
         piece = Piece(sheet, list(map(column_of, cells)), np.array(kept) + skipped + 1, "row {}", cells=cells)

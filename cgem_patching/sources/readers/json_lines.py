@@ -43,9 +43,11 @@ def read(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
         raise UserError(f"{path} is empty.")
     sheet = Sheet(path, list(keys), dialect, is_json=True)
 
+    width = sum(len(cell) + 1 if isinstance(cell, list) else 2 for cell in keys.values())
+
     def pieces() -> Iterator[Piece]:
         objects = _objects(path, dialect)
-        while block := list(islice(objects, max(1, CELLS_A_PIECE // (2 * len(keys))))):
+        while block := list(islice(objects, max(1, CELLS_A_PIECE // width))):
             numbers, lines, rows = zip(*block, strict=True)
             cells = [[row.get(key) for row in rows] for key in keys]
             yield Piece(sheet, list(map(column_of, cells)), np.array(numbers), records=list(lines), cells=cells)

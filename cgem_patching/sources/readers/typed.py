@@ -17,13 +17,16 @@ def parquet(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
 
     with binary(path, "rb") as file:
         opened = ParquetFile(file)
-        schema, n_rows = opened.schema_arrow, opened.metadata.num_rows
+        schema, facts = opened.schema_arrow, opened.metadata
+    n_rows, width = facts.num_rows, len(schema)
+    if n_rows and (group := facts.row_group(0)).num_rows:  # each number of a vector counts as a cell
+        width = sum(group.column(i).num_values for i in range(group.num_columns)) // group.num_rows
     nominal = {column.name for column in schema if pa.types.is_dictionary(column.type)}
     sheet = Sheet(path, schema.names, dialect, categories=nominal, schema=schema, n_rows=n_rows)
 
     def pieces() -> Iterator[Piece]:
         with reading(path), binary(path, "rb") as file:
-            first, size = 0, max(1, CELLS_A_PIECE // len(schema))
+            first, size = 0, max(1, CELLS_A_PIECE // max(width, 1))
             for batch in ParquetFile(file, buffer_size=2**20, pre_buffer=False).iter_batches(size):
                 yield numbered(sheet, batch.columns, first, len(batch))
                 first += len(batch)
