@@ -1,0 +1,47 @@
+"""Logs where they live: folders, globs, Arrow and Polars tables, Ibis tables and databases.
+
+Each opens as a sheet, to be read piece by piece like a file. One that is too large for that is counted and sampled by
+an engine, through Ibis, which is imported only then.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..sheet import CELLS_A_PIECE, Dialect, Sheet, numbered
+from .databases import database_sheet, is_ibis, is_url
+from .folders import is_folder
+from .united import Opener, united
+
+
+def is_collection(source: Any) -> bool:
+    """Whether `open_collection` is the one to open it. A pandas DataFrame must be ruled out before."""
+    if isinstance(source, str | os.PathLike):
+        return is_url(source) or is_folder(Path(source))
+    return is_ibis(source) or _is_polars(source) or hasattr(source, "__arrow_c_stream__")
+
+
+def open_collection(source: Any, dialect: Dialect, wanted: Sequence[str], open_file: Opener) -> Sheet:
+    if is_url(source) or is_ibis(source):
+        return database_sheet(source, dialect)
+    if isinstance(source, str | os.PathLike):
+        return united(Path(source), dialect, wanted, open_file)
+    if _is_polars(source):
+        return _in_memory("The Polars table", source.lazy().collect().to_arrow(), dialect)
+    return _in_memory("The Arrow table", pa.table(source), dialect)
+
+
+def _is_polars(source: Any) -> bool:
+    return type(source).__module__.startswith("polars.") and hasattr(source, "lazy")
+
+
+def _in_memory(name: str, table: Any, dialect: Dialect) -> Sheet:
+    nominal = {column.name for column in table.schema if pa.types.is_dictionary(column.type)}
+    sheet = Sheet(name, table.column_names, dialect, categories=nominal, schema=table.schema, n_rows=len(table))
+    size = max(1, CELLS_A_PIECE // max(1, table.num_columns))
+    parts = ((first, table.slice(first, size)) for first in range(0, len(table), size))
+    sheet.pieces = (numbered(sheet, [c.combine_chunks() for c in part.columns], at, len(part)) for at, part in parts)
+    return sheet
