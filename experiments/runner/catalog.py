@@ -1,9 +1,10 @@
 """Loading the configs that experiments name."""
 
-from collections.abc import Iterable
+from functools import reduce
 from typing import Any
 
 from hydra import compose
+from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 
 from cgem_patching.errors import UserError
@@ -20,25 +21,41 @@ def merged(base: Config, changes: Config) -> Config:
 
 
 class Catalog:
-    """Group options by name, composed by the running Hydra, so that its search path applies."""
+    """Group options by name, from the running Hydra's search path."""
 
     def __init__(self) -> None:
         self._options: dict[tuple[str, str], Config] = {}
+        self._sources = [
+            source for source in GlobalHydra.instance().config_loader().get_sources() if source.available()
+        ]
 
-    def preload(self, wanted: Iterable[tuple[str, Any]]) -> None:
-        """Compose many options in one call, which is far quicker than one call each."""
-        new = sorted({(group, _name(item)) for group, item in wanted} - set(self._options))
-        if new:
-            composed: Any = OmegaConf.to_container(
-                compose(overrides=[f"+{group}@option{i}={name}" for i, (group, name) in enumerate(new)])
-            )
-            self._options.update({key: composed[f"option{i}"] for i, key in enumerate(new)})
+    def _option(self, group: str, name: str) -> Config:
+        if (group, name) not in self._options:
+            self._options[group, name] = self._plain(group, name) or composed(group, name)
+        return self._options[group, name]
+
+    def _plain(self, group: str, name: str) -> Config | None:
+        """An option that stands alone or builds on others of its group. Hydra takes far longer to compose it."""
+        source = next((source for source in self._sources if source.is_config(f"{group}/{name}")), None)
+        if not source or (loaded := source.load_config(f"{group}/{name}")).header["package"]:
+            return None
+        own: Any = OmegaConf.to_container(loaded.config)
+        *bases, last = own.pop("defaults", None) or ["_self_"]
+        if last != "_self_" or not all(
+            isinstance(base, str) and base.isidentifier() and base != name for base in bases
+        ):
+            return None
+        return reduce(merged, [*(self._option(group, base) for base in bases), own])
 
     def get(self, group: str, item: str | Config) -> Config:
         """An option, given by name or as ``{from: name, ...changes}``."""
-        self.preload([(group, item)])
         changes = {} if isinstance(item, str) else {key: value for key, value in item.items() if key != "from"}
-        return merged(with_defaults(self._options[group, _name(item)], _name(item)), changes)
+        return merged(with_defaults(self._option(group, _name(item)), _name(item)), changes)
+
+
+def composed(group: str, name: str) -> Config:
+    config: Any = OmegaConf.to_container(compose(overrides=[f"+{group}@option={name}"]))
+    return dict(config["option"])
 
 
 def with_defaults(option: Config, name: str) -> Config:

@@ -9,7 +9,7 @@ from cgem_patching.shorthands import Config
 
 _REFERENCE = re.compile(r"\$\{(\.*)([\w.]+)\}")
 _SELECTION = re.compile(r"\$\{oc\.select:([\w.]+),(.+)\}")
-_DEFAULTS: Config = {"null": None, "[]": [], "initial": "initial"}
+_DEFAULTS: Config = {"null": None, "[]": [], "initial": "initial", "true": True, "false": False}
 
 
 def resolved(context: Config, key: str) -> Any:
@@ -35,11 +35,18 @@ def _followed(context: Config, node: Any, path: tuple[Any, ...]) -> Any:
         return node
     if found := _REFERENCE.fullmatch(node):
         return _at(context, (*(path[: -len(found[1])] if found[1] else ()), *found[2].split(".")))
-    if (found := _SELECTION.fullmatch(node)) and found[1].count(".") == 1:
-        group, key = found[1].split(".")
-        if key in context[group]:
-            return _at(context, (group, key))
-        return _followed(context, found[2] if found[2].startswith("${") else _DEFAULTS[found[2]], path)
+    if found := _SELECTION.fullmatch(node):
+        keys, default = tuple(found[1].split(".")), found[2]
+        parent = context
+        for key in keys[:-1]:
+            parent = parent.get(key, {})
+            if not isinstance(parent, dict):
+                raise LookupError(node)
+        if keys[-1] in parent:
+            return _at(context, keys)
+        if default.startswith("${"):
+            return _followed(context, default, path)
+        return int(default) if default.isdecimal() else _DEFAULTS[default]
     if found := re.fullmatch(r"(\w+:)(\$\{[\w.]+\})", node):
         return f"{found[1]}{_followed(context, found[2], path)}"
     raise LookupError(node)

@@ -61,8 +61,6 @@ class Planner:
 
     def expand(self) -> Plan:
         experiments = list(self._experiments(self.chosen["experiment"]))
-        axes = ((group, item) for e in experiments for group in GROUPS for item in e.get(group, []))
-        self.catalog.preload([*axes, *(("protocol", e["protocol"]) for e in experiments)])
         for experiment in experiments:
             self._add(experiment, alone=len(experiments) == 1)
         return self.plan
@@ -71,7 +69,6 @@ class Planner:
         if "parts" not in experiment:
             yield experiment
             return
-        self.catalog.preload(("experiment", part) for part in experiment["parts"])
         for part in experiment["parts"]:
             yield from self._experiments(self.catalog.get("experiment", part))
 

@@ -15,23 +15,13 @@ from ..seeds import seed_of
 from .app import Job
 from .execute import outcomes
 
-# The closed loop's answers choose its next labels, so another processor's rounding leads to other labels.
-_LOOP_SERIES = {"patched", "retrained", "estimate", "low", "high"}
-_LOOP_TOLERANCE = 0.03
-
-
-def _is_loop(result: Any) -> bool:
-    return isinstance(result, dict) and set(result) >= _LOOP_SERIES
-
 
 def _values(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """All that a result holds but time and memory, by its place. A stream's hits and a loop count as means."""
+    """All that a result holds but time and memory, by its place. A stream's hits count as means."""
     if isinstance(node, dict) and {"hits", "ends", "windows"} <= set(node):
         ends, quarters = np.array(node["ends"]), np.array_split(node["hits"], 4)
         windows = {width: np.mean(hits / np.minimum(ends, int(width))) for width, hits in node["windows"].items()}
         node = node | {"hits": [sum(part) / ends[-1] for part in (node["hits"], *quarters)], "windows": windows}
-    if _is_loop(node):
-        node = {name: np.mean(series) for name, series in node.items()}
     if isinstance(node, dict | list):
         for key, value in node.items() if isinstance(node, dict) else enumerate(node):
             if "seconds" not in str(key) and "bytes" not in str(key):
@@ -78,7 +68,7 @@ def verify(job: Job) -> dict[str, str]:
         for cell, record in outcome.records:
             gap, place = difference(records[cell.key]["result"], record["result"])
             print(f"{cell.name}: largest difference {gap:.5f}")
-            if not gap <= max(settings["tolerance"], _LOOP_TOLERANCE * _is_loop(record["result"])):
+            if not gap <= settings["tolerance"]:
                 problems[cell.name] = f"it differs from its record by {gap:.5f}, at {place}"
     print(f"{len(sample) - len(problems)} of {len(sample)} cells agree with their records.")
     return problems

@@ -13,7 +13,7 @@ from cgem_patching.experiments.datasets import Data
 from cgem_patching.experiments.protocols import is_replayed
 from cgem_patching.experiments.protocols.learners import build, learner
 from cgem_patching.experiments.runner import interpolation
-from cgem_patching.experiments.runner.catalog import Catalog
+from cgem_patching.experiments.runner.catalog import Catalog, composed, with_defaults
 
 CONFIGS = files("cgem_patching.configs")
 
@@ -24,10 +24,9 @@ def names(group):
 
 @pytest.fixture(scope="module")
 def resolved():
-    """Every option of every group, composed once; a function resolves one in the default's surroundings."""
-    groups = [path.name for path in CONFIGS.iterdir() if path.is_dir() and path.name != "__pycache__"]
+    """A function that resolves an option in the default's surroundings."""
     with initialize_config_module("cgem_patching.configs", version_base="1.3"):
-        (catalog := Catalog()).preload((group, name) for group in groups for name in names(group))
+        catalog = Catalog()
     defaults = {"profile": "quick", "forest": "compiled", "scenario": "stream", "dataset": "four_gaussians_r2"}
 
     def resolve(group, name, key, **others):
@@ -118,3 +117,9 @@ def test_followed_references_equal_omegaconfs(job, monkeypatch):
     fast = [job(*overrides).plan.entries for overrides in experiments]
     monkeypatch.setattr(interpolation, "_at", lambda context, path: {}[path])
     assert [job(*overrides).plan.entries for overrides in experiments] == fast
+
+
+def test_options_read_directly_equal_hydras():
+    with initialize_config_module("cgem_patching.configs", version_base="1.3"):
+        for group, name in ("experiment", "beyond_cgem_6"), ("dataset", "log_spam"), ("method", "patching_rules"):
+            assert Catalog().get(group, name) == with_defaults(composed(group, name), name)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from llvmlite import binding
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cgem_patching.errors import UserError
@@ -170,10 +171,18 @@ def test_verify_compares_all_but_time_and_memory():
         assert difference(stored, stored | {"verdicts": verdicts})[0] >= 1
 
 
-def test_verify_compares_a_closed_loop_by_its_means():
-    stored = dict.fromkeys(["deployed", "patched", "retrained", "estimate", "low", "high"], (0.7, 0.9))
-    assert difference(stored, stored | {"low": [0.9, 0.7]})[0] == 0
-    assert difference(stored, stored | {"low": [0.7, 0.8]}) == (pytest.approx(0.05), "low")
+@pytest.mark.skipif(not binding.get_host_cpu_features().get("avx2"), reason="needs AVX2")
+def test_the_commands_hold_openblas_and_numpy_to_the_kernels_of_the_records():
+    code = """
+from cgem_patching.cli.main import main
+from cgem_patching.experiments import commands
+commands.round_as_the_records_do()
+import numpy, threadpoolctl
+print(threadpoolctl.threadpool_info()[0]["architecture"])
+print(numpy.lib.introspect.opt_func_info("^exp$")["exp"]["dd"]["current"])
+"""
+    clean = {name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS", "NPY"))}
+    assert subprocess.check_output([sys.executable, "-c", code], env=clean, text=True).split() == ["Haswell", "X86_V3"]
 
 
 def test_it_runs_where_argparse_checks_each_help(job, monkeypatch):
