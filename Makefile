@@ -8,7 +8,7 @@ path = $(if $(2),"$(1)='$(2)'")
 OVERRIDES = profile=$(PROFILE) $(call path,data,$(DATA)) $(call path,out,$(OUT)) \
 	offline=$(if $(call on,$(OFFLINE)),true,false) $(if $(call on,$(FRESH)),fresh=true) $(ARGS)
 
-.PHONY: help install test lint reproduce figures verify bench data lock
+.PHONY: help install test spark lint reproduce figures verify bench data lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -22,14 +22,22 @@ $(BIN)/python:
 	@touch $@
 
 .venv/installed-test: .venv/installed
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[xgboost,cluster,test]'
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[xgboost,cluster,postgres,serve,test]'
+	@touch $@
+
+.venv/tools/installed: scripts/test_tools.sh | $(BIN)/python
+	sh scripts/test_tools.sh .venv/tools
 	@touch $@
 
 install: .venv/installed ## Make .venv, with the locked versions
 
 # One thread a worker: idle OpenMP and BLAS threads spin, and would take the other workers' cores.
-test: .venv/installed-test ## Run the tests
+test: .venv/installed-test .venv/tools/installed ## Run the tests
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+spark: .venv/installed-test ## Run the engine's tests on local Spark, which needs Java 17
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[spark]'
+	$(BIN)/python -m pytest -q tests/spark/on_spark.py
 
 lint: .venv/installed-test ## Run ruff and mypy
 	$(BIN)/ruff check .
@@ -58,7 +66,7 @@ data: .venv/installed ## Download what can be, and turn DATA/images/* into featu
 # The peers ask for other versions than the locked ones, so they get an environment of their own.
 .venv-bench/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/python -m pip install --quiet --editable '.[peers]'
+	.venv-bench/bin/python -m pip install --quiet --editable '.[peers,serve]'
 	-.venv-bench/bin/python -m pip install --quiet scikit-learn-intelex
 	@touch $@
 
@@ -68,10 +76,10 @@ data: .venv/installed ## Download what can be, and turn DATA/images/* into featu
 	.venv-$*/bin/python -m pip install --quiet --requirement $<
 	@touch $@
 
-bench: .venv-bench/installed ## Time the product and the compiled learners beside their peers
+bench: .venv-bench/installed .venv-nannyml/installed ## Time the product and the compiled learners beside their peers
 	OFFLINE=$(if $(call on,$(OFFLINE)),1,0) .venv-bench/bin/python scripts/bench.py $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 lock: | $(BIN)/python ## Bring requirements.lock in line with pyproject.toml
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra xgboost --extra cluster --extra test pyproject.toml --output-file requirements.lock
+		$(addprefix --extra ,xgboost cluster postgres serve test docs browser) pyproject.toml --output-file requirements.lock

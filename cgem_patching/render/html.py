@@ -1,0 +1,15 @@
+"""Reports as one HTML file that needs no network and runs no script."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from ..files import write_text
+
+
+def write_page(path: Path, template: str, package: str = __package__, /, **context: Any) -> None:
+    """Fill a ``package``'s template, which may extend base.html.jinja and import parts.html.jinja. Text is escaped."""
+    loader = ChoiceLoader([PackageLoader(name, ".") for name in (package, __package__)])
+    pages = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
+    write_text(path, pages.get_template(template).render(context))
