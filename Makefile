@@ -8,7 +8,7 @@ path = $(if $(2),"$(1)='$(2)'")
 OVERRIDES = profile=$(PROFILE) $(call path,data,$(DATA)) $(call path,out,$(OUT)) \
 	offline=$(if $(call on,$(OFFLINE)),true,false) $(if $(call on,$(FRESH)),fresh=true) $(ARGS)
 
-.PHONY: help install test spark lint reproduce figures verify bench data lock
+.PHONY: help install test spark lint reproduce figures verify prune bench data lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -53,6 +53,10 @@ figures: .venv/installed ## Draw the figures from stored records
 verify: PROFILE = paper
 verify: .venv/installed ## Compute a sample of the committed cells again, and compare
 	$(BIN)/cgem-patching verify $(OVERRIDES)
+
+prune: PROFILE = paper
+prune: .venv/installed ## Delete the committed records that no cell uses
+	$(BIN)/python scripts/prune_records.py $(OVERRIDES)
 
 data: .venv/installed ## Download what can be, and turn DATA/images/* into feature files
 	@folder="$(or $(DATA),$(CGEM_PATCHING_DATA),$$($(BIN)/python -c 'import pooch; print(pooch.os_cache("cgem-patching"))'))"; \

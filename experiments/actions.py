@@ -1,4 +1,4 @@
-"""What `reproduce`, `run`, `figures`, `verify` and `data` do."""
+"""What `reproduce`, `run`, `figures`, `verify`, `data` and `make prune` do."""
 
 import re
 import sys
@@ -34,6 +34,7 @@ def act(name: str, arguments: Sequence[str], **options: Any) -> int:
         "figures": _figures,
         "verify": _verify,
         "data": _data,
+        "prune": _prune,
     }
     try:
         launch(partial(actions[name], **options), arguments, _gather if name == "run" else None)
@@ -125,6 +126,21 @@ def _figures(job: Job, names: Iterable[str] = (*FIGURES, *OWN)) -> None:
 
 def _verify(job: Job) -> None:
     _name_failures(verify(job))
+
+
+def _prune(job: Job) -> None:
+    """Only when the whole plan has its records: else the unused ones may be all that there is of some cells."""
+    wanted = {job.store.path(entry.cell): entry for entry in job.plan.entries}
+    lacking = [entry.about["experiment"] for path, entry in wanted.items() if not path.exists()]
+    lacking += job.plan.skipped | job.plan.broken
+    lacking += [word for word in job.overrides if word.partition("=")[0] not in ("profile", "data", "out", "offline")]
+    if lacking:
+        print(f"Nothing was deleted: the plan is not whole, for {', '.join(dict.fromkeys(lacking))}.", file=sys.stderr)
+        raise Failed
+    unused = set(job.store.out.glob("records/*.json")) - set(wanted)
+    for path in unused:
+        path.unlink()
+    print(f"Deleted {len(unused):,} records; {len(wanted):,} remain.")
 
 
 def _data(job: Job) -> None:

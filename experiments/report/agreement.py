@@ -1,5 +1,7 @@
 """How close our numbers are to the papers'."""
 
+from functools import lru_cache
+
 import pandas as pd
 
 from ..tables import cgem as cgem_tables
@@ -16,6 +18,7 @@ EXPECTED = {
 }
 
 
+@lru_cache(maxsize=1)
 def _compared(results: Results) -> pd.DataFrame:
     """A row for each number of the papers that we have too. Averages repeat other cells, and are left out."""
     cgem = (
@@ -57,6 +60,25 @@ def agreement(results: Results) -> Table:
     return Table(
         "agreement", "Agreement with the papers", header, rows, ["For Patching, the cells are those of F.Acc."]
     )
+
+
+def of_each_table(results: Results) -> dict[str, str]:
+    """How a table agrees with the paper's, in words, by the table's name."""
+    said = {}
+    for (source, n), part in _compared(results).groupby(["source", "table"]):
+        real, within = part[~part["stand_in"]], f"within {part['tolerance'].iloc[0]:g} of the paper's"
+        counted, cells = real[~real["calibrated"]], "F.Acc values" if source == "Patching" else "values"
+        sentences = [f"{_share(counted)} {cells} are {within}."] if len(counted) else []
+        if len(stand_ins := part[part["stand_in"]]):
+            sentences.append(f"On stand-ins, {_share(stand_ins)}{'' if sentences else f' are {within}'}.")
+        said[f"{str(source).lower()}_table_{n}"] = " ".join(sentences)
+    return said
+
+
+def overall(results: Results) -> str:
+    """How many of the values that count as evidence agree; empty if there are none."""
+    counted = _compared(results).query("not stand_in and not calibrated")
+    return _share(counted) if len(counted) else ""
 
 
 def bug_check(results: Results) -> Table:

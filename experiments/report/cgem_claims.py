@@ -1,6 +1,7 @@
 """The CGEM paper's claims, each with a verdict computed from the records."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -116,5 +117,13 @@ def _cheaper(results: Results) -> Claim:
 
 def claims(results: Results) -> Iterator[Claim]:
     for where, groups in settings_of_cgem(results.where(protocol="estimation")):
-        yield beats(f"CGEM beats CV and ITT {where}", groups, "CGEM", ("CV", "ITT"))
-    yield from (_best_regressor(results), *_drift(results), _small_s(results), *_teaching(results), _cheaper(results))
+        claim = beats(f"CGEM beats CV and ITT {where}", groups, "CGEM", ("CV", "ITT"))
+        yield replace(claim, shown_in=f"cgem_table_{groups[0]['table']}" if groups else "")
+    others = {
+        "cgem_figure_4": [_best_regressor(results)],
+        "cgem_table_3": list(_drift(results)),
+        "cgem_figure_8": [_small_s(results)],
+        "cgem_figure_10": list(_teaching(results)),
+        "cgem_resources": [_cheaper(results)],
+    }
+    yield from (replace(claim, shown_in=name) for name, found in others.items() for claim in found)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from . import beyond_cgem, beyond_patching, cgem_claims, patching_claims
 from .verdict import MOST, Claim, beats, repetitions
 
 
+@lru_cache(maxsize=1)
 def paper_claims(results: Results) -> list[Claim]:
     claims = [*cgem_claims.claims(results), *patching_claims.claims(results)]
     if any(group["profile_note"] for group in results.groups):  # a reduced profile is a stand-in

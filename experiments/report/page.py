@@ -1,12 +1,8 @@
 """report.html, which needs no other file, and its summary in Markdown."""
 
-import base64
 from dataclasses import replace
-from importlib.resources import files
 from itertools import chain
 from pathlib import Path
-
-import jinja2
 
 from cgem_patching.files import write_text
 
@@ -14,6 +10,7 @@ from ..tables import cgem, patching, ranks
 from ..tables.results import Results, captions_of
 from ..tables.table import Table, markdown_text, number
 from . import agreement, beyond_cgem, beyond_patching, claims, cold_start, log_monitoring, log_patching, sensitivity
+from .html import Picture, write_html
 
 # Under which heading a figure stands, by the start of its name.
 _HEADINGS = {
@@ -112,15 +109,10 @@ def write(results: Results, out: Path, profile: str, figures: dict[str, str], ga
     found = sections(results)
     notes = captions_of(results.where(table=(2, 3, 4, 6))) + gaps
     pictures = [
-        (
-            next(h for start, h in _HEADINGS.items() if name.startswith(start)),
-            title,
-            base64.b64encode((out / "figures" / f"{name}.png").read_bytes()).decode(),
-        )
+        Picture(next(h for start, h in _HEADINGS.items() if name.startswith(start)), name, title)
         for name, title in figures.items()
     ]
-    template = jinja2.Template((files(__package__) / "report.html.jinja").read_text(encoding="utf-8"), autoescape=True)
-    write_text(out / "report.html", template.render(profile=profile, notes=notes, sections=found, pictures=pictures))
+    write_html(results.of(results.where(own=False)), out, profile, found, pictures, notes)
     shown = ("verdicts", "agreement", "bug_check", "controls", "flips")
     parts = [
         f"# Replication summary ({markdown_text(profile)} profile)\n",

@@ -38,7 +38,7 @@ def _first(groups: list[Group], window: Any) -> Iterator[Claim]:
         # Streams without records could still tip it.
         holds = True if len(first) >= needed else None if len(first) + whole - len(complete) >= needed else False
         bar = f"First in {' and '.join(m.replace('_', ' ') for m in measures)} on {needed} of {whole} streams"
-        yield Claim(text, holds, evidence, bar, stand_in)
+        yield Claim(text, holds, evidence, bar, stand_in, f"patching_table_{table}")
 
 
 def _significant(groups: list[Group], window: Any) -> Iterator[Claim]:
@@ -56,7 +56,9 @@ def _significant(groups: list[Group], window: Any) -> Iterator[Claim]:
             for own in (found, fewer)
         )
         evidence = "Mean ranks: {} Without the newsgroups: {}".format(*sentences)
-        yield Claim(text, all(r.beats("Patching", other) for r in found.values()), evidence, bar)
+        yield Claim(
+            text, all(r.beats("Patching", other) for r in found.values()), evidence, bar, shown_in="patching_friedman"
+        )
 
 
 def of_streams(groups: list[Group], window: Any = "configured") -> list[Claim]:
@@ -113,4 +115,4 @@ def claims(results: Results) -> Iterator[Claim]:
         yield from (
             replace(claim, text=f"{claim.text}, against {name}") for name, claim in zip(found, pair, strict=True)
         )
-    yield _regions(results)
+    yield replace(_regions(results), shown_in="patching_regions")

@@ -17,6 +17,7 @@ class Claim:
     evidence: str
     bar: str = "–"
     stand_in: bool = False
+    shown_in: str = ""  # the name of a table or figure
 
     @property
     def verdict(self) -> str:

@@ -9,7 +9,7 @@ from .patching import PAPER_METHODS, PHASES, TITLES, curves_of
 from .results import Group, Results, captions_of, paper_values
 from .table import Table, number
 
-MOA, STRONGEST, AS_WRITTEN = "MOA's competitors", "the strongest competitors", "as_written"
+MOA, STRONGEST, AS_WRITTEN = "MOA's competitors", "the strongest competitors", "The papers' text to the letter"
 PAIRED = f"{STRONGEST}, as few repetitions"
 LONG = ("variants_patching_3", "variants_patching_4")
 

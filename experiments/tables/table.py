@@ -27,6 +27,7 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "‡": r"\ddag{}",
     "–": "--",
 }
+_NEGATIVE_ZERO = re.compile(r"(?<![\w.])-(?=0(\.0+)?(?![\w.]*\w))")  # the sign of a number that was rounded to 0
 
 
 @dataclass
@@ -37,6 +38,9 @@ class Table:
     rows: list[list[str]]
     notes: list[str] = field(default_factory=list)
     n_labels: int = 1  # the columns that name a row
+
+    def __post_init__(self) -> None:
+        self.rows = [[_NEGATIVE_ZERO.sub("", cell) for cell in row] for row in self.rows]
 
     def terminal(self) -> table.Table:
         title, caption = text.Text(self.title), text.Text("\n".join(self.notes))

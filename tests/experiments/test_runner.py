@@ -1,6 +1,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,8 +16,10 @@ from llvmlite import binding
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cgem_patching.errors import UserError
+from cgem_patching.experiments import actions
 from cgem_patching.experiments.datasets import Folder
 from cgem_patching.experiments.runner import backends
+from cgem_patching.experiments.runner.app import Failed
 from cgem_patching.experiments.runner.cell import Cell, Task, compute, load
 from cgem_patching.experiments.runner.execute import outcomes
 from cgem_patching.experiments.runner.verify import difference
@@ -232,6 +235,10 @@ def test_the_committed_records_rebuild_everything_without_the_data(cli, tmp_path
     assert len(list(tmp_path.glob("out/figures/*.pdf"))) == len(
         list(Path(__file__).parents[2].glob("scripts/plot_*.py"))
     )
+    report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    links, text = re.findall(r'href="#(\w+)"', report), re.sub(r"<style.*?</style>|<[^>]+>", " ", report, flags=re.S)
+    assert len(links) > 30 and set(links) <= set(re.findall(r'id="(\w+)"', report))
+    assert re.findall(r"-0\.0+\b|as_written|† Set aside", text) == []
     assert (tmp_path / "out" / "summary.md").read_text() == (
         Path(__file__).parents[2] / "results/paper/summary.md"
     ).read_text()
@@ -249,3 +256,19 @@ def test_reproducing_a_part_leaves_the_claims_untested(cli, tmp_path, part):
     assert pd.read_csv("results/quick/cgem_tables.csv").query("dataset == 'average'")["paper"].isna().all()
     summary = (tmp_path / "results" / "quick" / "summary.md").read_text()
     assert ("not testable here" in summary, "replicated" in summary) == (True, False)
+
+
+def test_pruning_deletes_only_unused_records_and_only_for_a_whole_plan(cli, job, tmp_path):
+    part = "experiment=cgem_table_4 dataset=wdbc classifier=knn estimator=cgem profile.real.n_batches=5"
+    found = job(*part.split())
+    (unused := tmp_path / "out" / "records" / "old-generate.json").parent.mkdir(parents=True)
+    unused.write_text("{}")
+    for overrides in ([], part.split()):  # a record is missing; the plan is only a part
+        found.overrides = overrides
+        with pytest.raises(Failed):
+            actions._prune(found)
+        found.execute()
+    assert unused.exists()
+    found.overrides = []
+    actions._prune(found)
+    assert list(unused.parent.iterdir()) == [found.store.path(found.plan.entries[0].cell)]

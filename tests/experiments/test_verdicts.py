@@ -8,6 +8,7 @@ from cgem_patching.experiments.report.verdict import beats
 from cgem_patching.experiments.runner.execute import Run
 from cgem_patching.experiments.runner.plan import Plan
 from cgem_patching.experiments.tables.results import Group, Results, paper_values
+from cgem_patching.experiments.tables.table import Table
 
 STREAMS = list(paper_values("patching")[["table", "dataset"]].drop_duplicates().itertuples(index=False, name=None))
 WINS = {"Baseline": 50, "AUE": 80, "AWE": 60, "OzaBoost": 70, "Patching": 90}
@@ -138,3 +139,9 @@ def test_adaptive_is_judged_against_the_same_memory_on_the_same_repetitions(cont
     groups += stream("SEAlin", {"Adaptive": 80, "Retrain (same memory)": control}, experiment="beyond_memory_long")
     (target,) = beyond_patching.targets(results_of(groups))
     assert (target[3], "over Retrain (same memory)" in target[2]) == (verdict, True)
+
+
+def test_a_number_rounded_to_zero_loses_its_sign():
+    kept = ["-0.05", "-0.001 (x-0)", "2020-01", "+0.0"]
+    table = Table("t", "T", [], [["-0.0", "by -0.00.", "0.5 (0.5, -0.000)", "-0%", *kept]])
+    assert table.rows == [["0.0", "by 0.00.", "0.5 (0.5, 0.000)", "0%", *kept]]
