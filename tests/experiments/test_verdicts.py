@@ -7,6 +7,7 @@ from cgem_patching.experiments.report import beyond_patching, claims, sensitivit
 from cgem_patching.experiments.report.verdict import beats
 from cgem_patching.experiments.runner.execute import Run
 from cgem_patching.experiments.runner.plan import Plan
+from cgem_patching.experiments.tables.ranks import AS_WRITTEN
 from cgem_patching.experiments.tables.results import Group, Results, paper_values
 from cgem_patching.experiments.tables.table import Table
 
@@ -118,7 +119,7 @@ def test_significance_needs_the_critical_distance(n_lost, holds):
 def test_a_flip_is_named():
     groups = tables(variant="moa") + tables(lost=(0, 1), variant="as_written")
     change, count, which = sensitivity.flips(results_of(groups)).rows[0]
-    assert (change, count, which.startswith(FIRST), "now fails" in which) == ("as_written", "1 of 4", True, True)
+    assert (change, count, which.startswith(FIRST), "now fails" in which) == (AS_WRITTEN, "1 of 4", True, True)
 
 
 @pytest.mark.parametrize(("rules", "holds"), [(89, True), (88, False), (92, False)])
