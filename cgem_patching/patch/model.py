@@ -256,8 +256,9 @@ class Patch:
     def _restored(cls, content: Config, version: int, origin: archive.Origin) -> Self:
         states = content["versions"] if version >= 3 else [State.from_format_2(content)]
         state, learner = states[-1], states[-1].learner
+        roles = replace(state.roles, scores=state.scoring.columns if state.scoring else {})
         patch = cls(
-            **vars(replace(state.roles, scores=state.scoring.columns if state.scoring else {})),
+            **{name: value for name, value in vars(roles).items() if value is not None},
             **{name: content.get(name, ()) for name in ("ignore", "keep", "category")},
             metric=getattr(learner, "metric", "accuracy"),
             text=state.schema.texts,
