@@ -8,7 +8,7 @@ path = $(if $(2),"$(1)='$(2)'")
 OVERRIDES = profile=$(PROFILE) $(call path,data,$(DATA)) $(call path,out,$(OUT)) \
 	offline=$(if $(call on,$(OFFLINE)),true,false) $(if $(call on,$(FRESH)),fresh=true) $(ARGS)
 
-.PHONY: help install test spark lint reproduce figures verify prune bench data lock
+.PHONY: help install test spark lint browser findings docs reproduce figures verify prune bench data lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -43,6 +43,18 @@ lint: .venv/installed-test ## Run ruff and mypy
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Debian's chromium, fonts-noto-cjk and fonts-lohit-deva do; else run `.venv/bin/playwright install chromium`.
+browser: .venv/installed-test ## Test the HTML reports in Chromium, and leave pictures of them in build/pictures
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[browser]'
+	$(BIN)/python -m pytest -q tests/browser/in_browser.py
+
+findings: .venv/installed ## Write docs/findings.md from the messages
+	$(BIN)/python scripts/findings.py
+
+docs: findings ## Build the API reference in build/docs
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[docs]'
+	$(BIN)/python scripts/reference.py
 
 reproduce: .venv/installed ## Rebuild the tables, figures and report
 	$(BIN)/cgem-patching reproduce $(OVERRIDES)
