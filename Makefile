@@ -21,9 +21,9 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[xgboost]'
 	@touch $@
 
-.venv/installed-test: .venv/installed
+.venv/installed-test: pyproject.toml requirements.lock | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[xgboost,cluster,postgres,serve,test]'
-	@touch $@
+	@touch .venv/installed $@
 
 .venv/tools/installed: scripts/test_tools.sh | $(BIN)/python
 	sh scripts/test_tools.sh .venv/tools
@@ -33,7 +33,7 @@ install: .venv/installed ## Make .venv, with the locked versions
 
 # One thread a worker: idle OpenMP and BLAS threads spin, and would take the other workers' cores.
 test: .venv/installed-test .venv/tools/installed ## Run the tests
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 spark: .venv/installed-test ## Run the engine's tests on local Spark, which needs Java 17
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[spark]'

@@ -1,6 +1,7 @@
 """The Patching paper's measures (§4.4) and significance tests (§5.4)."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import stats
@@ -72,6 +73,11 @@ def mean_ranks(curves: dict[str, Curves], phase: str) -> dict[str, float]:
     return dict(zip(curves, ranks.mean(axis=1).tolist(), strict=True))
 
 
+@cache
+def _studentized_range(k: int) -> float:
+    return float(stats.studentized_range.ppf(0.95, k, np.inf))
+
+
 @dataclass
 class Ranking:
     """Friedman's test over streams, and Nemenyi's critical distance at the 5 % level (Demšar 2006)."""
@@ -88,7 +94,7 @@ class Ranking:
         ranks = stats.rankdata([[round(row[method], 9) for method in methods] for row in per_stream], axis=1)
         means, variance = ranks.mean(axis=0), ((ranks - (k + 1) / 2) ** 2).sum() / (n * (k - 1))
         statistic = n * ((means - (k + 1) / 2) ** 2).sum() / variance if variance else 0.0
-        distance = stats.studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
+        distance = _studentized_range(k) * np.sqrt(k * (k + 1) / (12 * n))
         return cls(dict(zip(methods, means.tolist(), strict=True)), n, float(stats.chi2.sf(statistic, k - 1)), distance)
 
     def beats(self, method: str, other: str) -> bool:

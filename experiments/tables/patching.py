@@ -19,6 +19,7 @@ _MEASURES = ["final_accuracy", "recovery_speed", "adaptation_rank", "final_rank"
 _COLUMNS = ["table", "dataset", "method", *_MEASURES, "recovered", "chunk_accuracy", "sd", "ci95", "n_runs"]
 
 
+@lru_cache(maxsize=4096)
 def curves_of(group: Group, window: Any = "configured") -> Curves:
     return Curves.of(group.results, group["phases"], group["accuracy_window"] if window == "configured" else window)
 

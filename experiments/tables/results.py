@@ -16,7 +16,7 @@ from ..runner.execute import Run
 from ..runner.plan import Plan
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """The repetitions of one cell's config."""
 
