@@ -37,7 +37,7 @@ test: .venv/installed-test .venv/tools/installed ## Run the tests
 
 spark: .venv/installed-test ## Run the engine's tests on local Spark, which needs Java 17
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[spark]'
-	$(BIN)/python -m pytest -q tests/spark/on_spark.py
+	SPARK=1 $(BIN)/python -m pytest -q tests/engines/test_large.py -k spark
 
 lint: .venv/installed-test ## Run ruff and mypy
 	$(BIN)/ruff check .
