@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,17 +29,30 @@ def refuse_overwriting(out: Path, *inputs: Any) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that takes the place of ``path`` once the block has succeeded."""
+    """A private temporary file that takes the place, mode and owner of ``path`` once the block has succeeded."""
     target = path.resolve()
     temporary = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
         if target.exists() and not target.is_file():
             raise UserError(f"{path} is not a regular file; name a file to write.")
         target.parent.mkdir(parents=True, exist_ok=True)
+        temporary.touch()
+        usual = temporary.stat()  # of a new file in this folder
+        temporary.unlink()
+        temporary.touch(0o600, exist_ok=False)
         yield temporary
-        if target.exists():
-            temporary.chmod(target.stat().st_mode)
+        with temporary.open("r+b") as file:
+            os.fsync(file)
+        kept = target.stat() if target.exists() else usual
+        for owner in (-1, kept.st_uid):  # a member may keep the group, but only root another's ownership
+            with suppress(OSError, AttributeError):
+                os.chown(temporary, owner, kept.st_gid)
+        with suppress(OSError):  # some mounts have no modes
+            temporary.chmod(kept.st_mode)
         os.replace(temporary, target)
+        with suppress(OSError), ExitStack() as stack:  # Windows cannot open a folder
+            stack.callback(os.close, folder := os.open(target.parent, os.O_RDONLY))
+            os.fsync(folder)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else str(error).replace(str(temporary), str(path))
         raise UserError(f"Cannot write {path}: {reason}.") from error

@@ -16,6 +16,7 @@ from pyarrow import parquet
 
 import cgem_patching as cp
 from cgem_patching.errors import UserError
+from cgem_patching.files import replacing, write_text
 from cgem_patching.findings import notes_of
 from cgem_patching.patch import applying
 from cgem_patching.sources import streams
@@ -248,3 +249,20 @@ class TestFailedWrites:
         log = parcels(400).assign(actual=lambda rows: rows["actual"].mask(rows["region"] == "east", "丢失"))
         cp.Patch("actual", "predicted").fit(log).save("m")
         assert "Cannot write o.csv: the encoding cp1252 lacks '丢失'" in apply("o.csv --encoding cp1252")
+
+
+def test_a_replaced_file_is_private_until_it_is_whole_and_on_the_disk(tmp_path, monkeypatch):
+    path, synced = tmp_path / "f", []
+    write_text(path, "old"), (tmp_path / "plain").touch()
+    assert path.stat().st_mode == (tmp_path / "plain").stat().st_mode
+    owner = (12, 34) if os.getuid() == 0 else (os.getuid(), os.getgid())
+    path.chmod(0o640), os.chown(path, *owner)
+    monkeypatch.setattr(os, "fsync", lambda _: synced.append(path.read_text()))
+    with replacing(path) as temporary:
+        temporary.write_text("new")
+        assert temporary.stat().st_mode & 0o077 == 0
+    assert (synced, path.stat().st_mode & 0o777, path.stat().st_uid, path.stat().st_gid) == (
+        ["old", "new"],
+        0o640,
+        *owner,
+    )

@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ...errors import UserError
+from ..engine import is_collection, open_collection
 from ..sheet import Dialect, Piece, Sheet
 from ..streams import kind_of, reading
 from . import arff, delimited, excel, json_lines, typed
 
-Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+Source: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Any  # also the tables of Arrow, Polars and Ibis
 
 _READERS: dict[str, Any] = {".arff": arff.read, ".parquet": typed.parquet, ".pq": typed.parquet, ".npz": typed.features}
 _READERS |= dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), excel.read)
@@ -24,8 +25,11 @@ def open_sheet(source: Source, dialect: Dialect | None, wanted: Sequence[str]) -
     dialect = dialect or Dialect()
     if isinstance(source, pd.DataFrame):
         sheet = typed.frame(source, dialect)
+    elif is_collection(source):
+        sheet = open_collection(source, dialect, wanted, open_sheet)
     elif not isinstance(source, str | os.PathLike):
-        raise TypeError(f"A table is a pandas DataFrame or a file's path, not {type(source).__name__}.")
+        kinds = "a DataFrame, an Arrow or Ibis table, a path or a database's URL"
+        raise TypeError(f"A table is {kinds}, not {type(source).__name__}.")
     elif not (path := Path(source)).is_file():
         raise UserError(f"There is no file {path}.")
     else:
