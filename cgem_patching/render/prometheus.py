@@ -82,6 +82,6 @@ def metrics_text(status: Status, model: str) -> str:
     return generate_latest(gauges).decode()
 
 
-def write_metrics(path: Path, status: Status, model: str) -> None:
-    """The file appears in one step, so a scrape never sees half of it."""
-    write_text(path, metrics_text(status, model))
+def write_metrics(path: Path, status: Status) -> None:
+    """The file appears in one step. Its name labels the gauges, since those of one folder's files must differ."""
+    write_text(path, metrics_text(status, path.stem))

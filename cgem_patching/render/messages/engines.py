@@ -13,6 +13,6 @@ MESSAGES = {
     ),
     "sampled": (
         "note",
-        "All {n_rows:,} rows were counted, and a sample of {n_sampled:,} was read. Other notes count rows of the sample.",
+        "All {n_rows:,} rows were counted, and {n_sampled:,} were read as a sample. Other notes count the sample's.",
     ),
 }

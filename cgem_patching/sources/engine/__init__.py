@@ -6,25 +6,30 @@ an engine, through Ibis, which is imported only then.
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from ..sheet import CELLS_A_PIECE, Dialect, Sheet, numbered
-from .databases import database_sheet, is_ibis, is_url
-from .folders import is_folder
-from .united import Opener, united
+from ...folders import is_folder
+from ..sheet import CELLS_A_PIECE, Dialect, Piece, Sheet, numbered
+from .databases import Database, database_sheet, is_ibis, is_url
+from .united import FILE, Folder, Opener, united
+
+__all__ = ["FILE", "Database", "Folder", "is_collection", "open_collection", "united"]
 
 
 def is_collection(source: Any) -> bool:
     """Whether `open_collection` is the one to open it. A pandas DataFrame must be ruled out before."""
     if isinstance(source, str | os.PathLike):
         return is_url(source) or is_folder(Path(source))
-    return is_ibis(source) or _is_polars(source) or hasattr(source, "__arrow_c_stream__")
+    return isinstance(source, Piece) or is_ibis(source) or _is_polars(source) or hasattr(source, "__arrow_c_stream__")
 
 
 def open_collection(source: Any, dialect: Dialect, wanted: Sequence[str], open_file: Opener) -> Sheet:
+    if isinstance(source, Piece):  # rows that an engine has fetched already
+        return replace(source.sheet, pieces=iter([source]), n_rows=len(source))
     if is_url(source) or is_ibis(source):
         return database_sheet(source, dialect)
     if isinstance(source, str | os.PathLike):

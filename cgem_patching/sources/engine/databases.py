@@ -28,8 +28,9 @@ class Database(Sheet):
     table: Any = None
     address: str = ""  # without a password; empty for an Ibis table
 
-    def __repr__(self) -> str:
-        return f"Database({self.path})"
+    def count(self) -> int:
+        with querying(self.path):
+            return int(self.table.count().to_pyarrow().as_py())
 
 
 def is_url(source: Any) -> bool:
@@ -53,7 +54,9 @@ def querying(name: Any, url: str = "") -> Iterator[None]:
 
 
 def database_sheet(source: Any, dialect: Dialect) -> Database:
-    table, name, address = (source, "The Ibis table", "") if is_ibis(source) else _table_at(source, dialect.table)
+    table, name, address = (
+        (source, "The Ibis table", "") if is_ibis(source) else _table_at(source, getattr(dialect, "table", None))
+    )
     with querying(name):
         table = portable(table)
         schema = table.schema().to_pyarrow()
@@ -62,7 +65,7 @@ def database_sheet(source: Any, dialect: Dialect) -> Database:
     def pieces() -> Iterator[Piece]:
         with querying(name):
             if table.get_backend().name == "pyspark":  # whose results do not come piece by piece
-                check_size(name, table.count().execute(), len(schema))
+                check_size(name, sheet.count(), len(schema))
             for batch in table.to_pyarrow_batches(chunk_size=max(1, CELLS_A_PIECE // len(schema))):
                 yield Piece(sheet, batch.cast(schema).columns, np.zeros(len(batch), int), UNPLACED)
 

@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from ...errors import UserError
+from ...folders import files_of, partitions_of, root_of
 from ..cells import as_text
 from ..sheet import Dialect, Piece, Sheet, plain
 from ..streams import is_compressed, kind_of, reading
-from .folders import files_of, partitions_of, root_of
 
 Opener: TypeAlias = Callable[[Any, Dialect, Sequence[str]], Sheet]
 Key: TypeAlias = tuple[str, int]  # a column's plain name, and how often that has stood before it in the header
@@ -69,12 +69,13 @@ def united(source: Path, dialect: Dialect, wanted: Sequence[str], open_file: Ope
     sheet = Folder(source, header, dialect, categories=sheet.categories, n_rows=sheet.n_rows * typed)
     sheet.files, sheet.partitions = files, own
     sheet.separator, sheet.is_json = (
-        forms.pop() if len(forms) == 1 else (min(filter(None, dict(forms)), default=None), False)
+        forms.pop() if len(forms) == 1 else (max(filter(None, dict(forms)), default=None), False)
     )
     if typed:
         all_kinds = [*(kind or pa.string() for kind in kinds), *(values.type for values in own.values())]
         sheet.schema = pa.schema(list(zip(header, all_kinds, strict=True)))
         spelled_alike = all(len(spellings) == 1 and not key[1] for key, spellings in names.items())
+        spelled_alike &= not {"", "file_index", "file_row_number"} & {name.lower() for name in header}  # DuckDB's own
         bare = all(kind_of(path) in (".parquet", ".pq") and not is_compressed(path) for path in files)
         sheet.uniform = spelled_alike and bare and all(kinds) and len(own) == len(parts)
     for name, key, kind in zip(header, names, kinds, strict=False):

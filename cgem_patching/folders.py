@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from ...errors import UserError
+from .errors import UserError
 
 MAX_FILES = 100_000
 _PACKED = r"(\.(gz|bz2|xz|zip))?"
