@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,6 +15,7 @@ from ..sources.sheet import Piece
 
 LARGEST = 1e30  # learners work in float32, and sum many values
 _INFINITE = r"(?i)^[+-]?(inf(inity)?|∞)$"
+_DURATION = r"^(-?\d+ days?(,? \+?\d\d?:\d\d:\d\d(\.\d+)?)?|-?P(\d+D)?T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)$"
 _SPELLINGS = {
     mark: rf"^[+-]?((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)({point}\d*)?|{point}\d+)([eE][+-]?\d+)?%?$"
     for mark, point, group in ((".", r"\.", ","), (",", ",", r"\."))
@@ -29,13 +31,17 @@ def _bare(text: Any) -> Any:
 
 def numeric_share(text: Any) -> float:
     """Of the filled cells among the first ones."""
-    fits = mask(pc.match_substring_regex(_bare(filled(text)[:2000]), "|".join(_SPELLINGS.values())))
+    fits = mask(pc.match_substring_regex(_bare(some := filled(text)[:2000]), "|".join(_SPELLINGS.values())))
+    fits = fits | mask(pc.match_substring_regex(some, _DURATION))
     return float(fits.mean()) if len(fits) else 1.0
 
 
 def read_numbers(piece: Piece, names: Iterable[str]) -> dict[str, Array]:
-    """Floats, with NaN for a gap. The file's decimal mark is learned from cells that only one mark explains."""
-    sheet, columns = piece.sheet, {name: piece[name] for name in names}
+    """Floats, with NaN for a gap. The file's decimal mark is learned from cells that only one mark explains.
+
+    A duration is its seconds.
+    """
+    sheet, columns = piece.sheet, {name: _in_seconds(piece[name]) for name in names}
     text = {name: c if is_text(c) else texts(c) for name, c in columns.items() if not is_typed_number(c)}
     for name, cells in text.items():
         if not sheet.dialect.decimal and not sheet.decimals.get(name):
@@ -45,6 +51,18 @@ def read_numbers(piece: Piece, names: Iterable[str]) -> dict[str, Array]:
         values = _parsed(piece, name, text[name]) if name in text else pc.cast(column, pa.float64(), safe=False)
         found[name] = without_huge(np.asarray(values.to_numpy(zero_copy_only=False)), piece, name)
     return found
+
+
+def _in_seconds(column: Any) -> Any:
+    """Durations, also as pandas and ISO 8601 write them. Any other column stays as it is."""
+    if pa.types.is_duration(column.type):
+        per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]
+        return pc.divide(pc.cast(pc.cast(column, pa.int64()), pa.float64(), safe=False), per_second)
+    if is_text(column) and mask(pc.match_substring_regex(column.drop_null()[:20], _DURATION)).any():
+        with suppress(ValueError):
+            cells = pc.if_else(is_gap(text := texts(column)), None, text).to_pandas()
+            return pa.array(pd.to_timedelta(cells).dt.total_seconds())
+    return column
 
 
 def without_huge(values: Array, piece: Piece, name: str) -> Array:

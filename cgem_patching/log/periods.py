@@ -12,9 +12,10 @@ import pyarrow as pa
 from ..errors import UserError, listed
 from ..render.text import named
 from ..shorthands import Array
-from ..sources.cells import canonical, distinct, is_text, texts
+from ..sources.cells import canonical, distinct, is_extended, is_text, texts
+from .dates import are_dates, as_dates
 from .log import Log
-from .times import are_dates, read_times
+from .times import read_times, without_strays
 
 MAX_PERIODS = 2000
 _SPAN = re.compile(r"(?i)([1-9]\d{0,3})? ?(min|h|d|w|m|q|y)(?:utes?|ours?|ays?|eeks?|onths?|uarters?|ears?|[se])?")
@@ -46,10 +47,11 @@ class Periods:
             raise UserError(
                 f"--reference must be a number of periods or a date like 2024-01-31, not {reference!r}."
             ) from None
-        if self.starts is None or self.starts.dtype.kind != "M":
+        starts = as_dates(self.starts) if self.starts is not None and self.starts.dtype.kind != "M" else self.starts
+        if starts is None:
             raise UserError("A date as --reference needs a --time column of dates; or give a number of periods.")
         date = date.tz_convert(self.zone or "UTC").tz_localize(None) if date.tz else date
-        if not (n := int(np.sum(self.starts < date.to_datetime64()))):
+        if not (n := int(np.sum(starts < date.to_datetime64()))):
             raise UserError(
                 f"No period starts before the --reference {reference}; the first is {named(self.names[0])}."
             )
@@ -67,14 +69,32 @@ def periods_of(log: Log, period: Any, time: str | None) -> Periods:
         size, n = min(int(period), len(log.y)), len(log.y)
         _check_count(count := -(-n // size), "take more rows")
         return Periods(np.arange(n) // size, list(range(1, count + 1)), *_starts(log, time, np.arange(0, n, size)))
-    if not (span := _SPAN.fullmatch(str(period))):
+    if not (span := span_of(period)):
         raise UserError(
             f"--period must be a column, a span of time such as 1D, 1W or 1M, or a number of rows, not {period!r}. "
             f"The columns are {listed(sheet.names, 12)}."
         )
-    if log.times is None or log.times.dtype.kind != "M":
+    times = log.times
+    if times is not None and times.dtype.kind != "M" and (times := as_dates(times)) is not None:
+        times = without_strays(times, log.table, str(time))
+    if times is None:
         raise UserError(f"The --period {period} is a span of time, and needs a --time column of dates.")
-    return _by_calendar(log, str(time), int(span[1] or 1), *_UNITS[span[2].lower()])
+    if re.fullmatch(r"\d* ?m", str(period)):
+        span = span_of(period, np.ptp(times) / np.timedelta64(1, "D")) or span
+        log.findings.add("period_unit", period=period, count=span[0], unit="minutes" if span[1] == "m" else "months")
+    return _by_calendar(log, times, str(time), *span)
+
+
+def span_of(period: Any, days: float = np.inf) -> tuple[int, str, int] | None:
+    """A span's count, numpy's unit, and how many of those make one of its own; None if it is no span.
+
+    A small m is months only where it cuts a log of so many ``days``, and is no usual number of minutes.
+    """
+    if not (span := _SPAN.fullmatch(str(period))) or str(period).endswith("ms"):
+        return None
+    count = int(span[1] or 1)
+    minutes = re.fullmatch(r"\d* ?m", str(period)) and (count in (15, 20) or count > 24 or days < 28 * count)
+    return count, *_UNITS["min" if minutes else span[2].lower()]
 
 
 def _fitting(log: Log) -> Any:
@@ -105,10 +125,11 @@ def _starts(log: Log, time: str | None, rows: Array, column: str | None = None) 
     return starts, column, zone
 
 
-def _by_calendar(log: Log, time: str, count: int, unit: str, length: int) -> Periods:
+def _by_calendar(log: Log, instants: Array, time: str, count: int, unit: str, length: int) -> Periods:
     """Weeks start on Monday. Periods without rows are kept."""
-    assert log.times is not None
-    times, zone = _on_the_clock(log, time, log.times)
+    times, zone = _on_the_clock(log, time, instants)
+    if steady := zone and (unit == "m" or (unit, count) == ("h", 1)):  # so that the hour that repeats is two
+        times = instants + (offset := times[0] - instants[0])
     if is_text(column := log.table[time]) and re.search(r":\d\d(\.\d+)? ?[-+]\d\d", column[0].as_py()):
         log.findings.add("periods_in_utc", column=time)
     ticks = times.astype(f"datetime64[{unit}]").astype(np.int64)
@@ -116,8 +137,11 @@ def _by_calendar(log: Log, time: str, count: int, unit: str, length: int) -> Per
     of_row = (ticks - first) // (count * length)
     _check_count(of_row.max() + 1, f"take a longer one, or mend the times, which run from {times[0]} to {times[-1]}")
     starts = (first + count * length * np.arange(of_row.max() + 1)).astype(f"datetime64[{unit}]").astype(times.dtype)
-    names = pd.DatetimeIndex(starts).tz_localize(zone, np.ones(len(starts), bool), "shift_forward")
-    return Periods(of_row, list(names), starts, None, zone)
+    if steady:
+        names = pd.DatetimeIndex(starts - offset, tz="UTC").tz_convert(zone)
+    else:
+        names = pd.DatetimeIndex(starts).tz_localize(zone, np.ones(len(starts), bool), "shift_forward")
+    return Periods(of_row, list(names), names.tz_localize(None).to_numpy(), None, zone)
 
 
 def _by_column(log: Log, name: str, time: str | None) -> Periods:
@@ -133,7 +157,7 @@ def _by_column(log: Log, name: str, time: str | None) -> Periods:
     else:
         order = np.argsort(np.bincount(codes, np.arange(len(codes))) / np.bincount(codes), kind="stable")
     of_row, values = np.argsort(order)[codes], log.table[name].take(firsts[order])
-    names = values.to_pandas().tolist()
+    names = texts(values).to_pylist() if is_extended(values) else values.to_pandas().tolist()
     if is_text(values) and all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in labels):
         names = [int(label) for label in labels[order]]
     if log.times is None:
@@ -150,6 +174,7 @@ def _order_of_names(log: Log, name: str, codes: Array, firsts: Array, labels: li
     advice = "name a column of times with --time, or write the periods as dates"
     if (
         pa.types.is_temporal(some[name].type)
+        or getattr(some[name].type, "extension_name", "") == "pandas.period"
         or are_dates(texts(some[name]))
         or re.fullmatch(r"\d{4}-[01]\d", labels[0])
     ):

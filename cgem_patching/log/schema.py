@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -13,16 +13,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import UserError
-from ..sources.cells import arrays_of, canonical, distinct, filled, is_gap, is_typed_number, mask, texts
+from ..sources.cells import arrays_of, as_stored, canonical, distinct, filled, is_gap, is_typed_number, mask, texts
 from ..sources.sheet import MAX_CELLS, MAX_COLUMNS, Piece
+from .dates import are_dates
 from .numbers import numeric_share, read_numbers
-from .times import are_dates
 from .vectors import read_vectors, vector_length
 
 _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(ids?|uuid|guid|key|index|idx|row|no|nr)|unnamed.*|column \d+|__index.*)|.*[a-z](Id|ID)"
 )
 _MAX_LEVELS, _MAX_SPELLINGS = 64, 1000  # limits on memory: each level may become a column
+
+_PLAIN = {str, int, bool, type(None), np.str_, np.int64}  # which Python and Arrow spell alike, as they do whole floats
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,16 @@ class Schema:
     Each number of a column of vectors is a feature, named as in ``embedding[0]``.
     """
 
-    __stored__ = "schema", "features texts identifiers vectors"
+    __stored__ = "schema", "features texts identifiers vectors raw -_worded"
 
     features: dict[str, list[str] | None]
     texts: tuple[str, ...] = ()
     identifiers: tuple[str, ...] = ()  # no features, but they tell rows apart
     vectors: dict[str, list[str]] = field(default_factory=dict)  # the features that each such column gives, in order
+    raw: bool = False  # whether it was fitted on typed cells as Arrow stores them
 
     def __restored__(self, version: int) -> None:
-        vars(self).setdefault("vectors", {})
+        vars(self).update({"vectors": {}, "raw": version < 4} | vars(self))
 
     @classmethod
     def of(cls, piece: Piece, others: Sequence[str], choices: Choices) -> Self:
@@ -115,6 +118,10 @@ class Schema:
         parts = {part for parts in self.vectors.values() for part in parts}
         return [name for name, levels in self.features.items() if levels is None and name not in parts]
 
+    @cached_property
+    def _worded(self) -> list[str]:
+        return [name for name in self.names if self.features.get(name, []) is not None]
+
     def without(self, column: str) -> Self:
         sources = self.sources
         features = {name: levels for name, levels in self.features.items() if sources[name] != column}
@@ -122,6 +129,9 @@ class Schema:
 
     def spread(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
         """One row, with a cell for each number of its vectors. Anything unusual is a TypeError or a ValueError."""
+        for name in self._worded:
+            if type(cell := row[name]) not in _PLAIN and not (isinstance(cell, float) and not cell % 1 > 0):
+                raise TypeError
         for name, parts in self.vectors.items():
             row = {**row, **dict(zip(parts, np.asarray(row[name]).astype(float, casting="safe").tolist(), strict=True))}
         return row
@@ -131,6 +141,8 @@ class Schema:
 
         The file's order and spelling of the columns change nothing. An unknown category stays as it is.
         """
+        if self.raw:
+            piece = replace(piece, columns=list(map(as_stored, piece.columns)))
         values = read_numbers(piece, self.numbers)
         for name, parts in self.vectors.items():
             values |= zip(parts, read_vectors(piece, name, len(parts)).T, strict=True)

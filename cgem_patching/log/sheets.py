@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from ..errors import UserError
 from ..shorthands import Array
-from ..sources.cells import canonical, distinct, texts
+from ..sources.cells import as_stored, canonical, distinct, texts
 from ..sources.readers import Source, read_table
 from ..sources.sheet import Dialect, Piece, plain
 from ..sources.streams import kind_of
@@ -37,7 +37,7 @@ def _comparable(text: str) -> str:
 
 
 def cell_digests(column: Any) -> Array:
-    codes, cells = distinct(column)
+    codes, cells = distinct(as_stored(column))
     return pd.util.hash_array(np.array(list(map(_comparable, cells)), object))[codes]
 
 

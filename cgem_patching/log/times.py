@@ -1,33 +1,25 @@
 """Cells as times."""
 
 import re
-import warnings
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..errors import UserError
 from ..shorthands import Array
-from ..sources.cells import filled, is_gap, is_text, mask, texts
+from ..sources.cells import is_extended, is_gap, is_text, mask, texts
 from ..sources.sheet import Piece
+from .dates import NO_DATE, are_dates, as_dates, readings
 from .numbers import read_numbers
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAYS = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-    r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?",
-    rf"\d\d?\.?[- ]{_MONTH}[- ]\d+",
-    rf"{_MONTH} \d\d?,? \d+",
-)
-_DATE = re.compile(rf"(?i)(\w+, )?({'|'.join(_DAYS)})([ T,].*)?")
-
-
-def are_dates(text: Any) -> bool:
-    some = filled(text[:20_000])[:200].to_pylist()
-    return bool(some) and sum(bool(_DATE.fullmatch(value)) for value in some) >= 0.9 * len(some)
+_SHORT = r"\d{4}-\d\d|\d{8}T\d{4,6}Z?"  # a month, or ISO 8601 without separators
+# Dates are strays if they are few, and further from all others than each of: four weeks, a quarter of the others'
+# span, and five times the longest pause among them. A log that merely starts slowly, or has holidays, meets none.
+_STRAY_SHARE, _STRAY_GAP, _STRAY_SPAN, _STRAY_PAUSES = 0.01, np.timedelta64(28, "D"), 0.25, 5
 
 
 def read_times(piece: Piece, name: str, order_only: bool = False) -> Array:
@@ -41,31 +33,62 @@ def read_times(piece: Piece, name: str, order_only: bool = False) -> Array:
     if (empty := mask(column.is_null() if typed else is_gap(text))).any():
         raise piece.refusal(name, empty, "is no time; fill it in, or do without this column")
     if typed:
-        return _in_utc(pd.to_datetime(column.to_pandas(), utc=True))
-    if not are_dates(text) and not re.fullmatch(r"\d{4}-\d\d", text[0].as_py()):
+        return np.asarray(pc.cast(column, pa.timestamp("us"), safe=False))
+    if is_extended(column) and isinstance((periods := column.to_pandas()).dtype, pd.PeriodDtype):
+        return periods.dt.start_time.to_numpy("datetime64[us]")
+    bare = mask(pc.match_substring_regex(text, r"^\d+(\.\d+)?$"))
+    if bare.all() or not (are_dates(written := text.filter(~bare)) or re.fullmatch(_SHORT, written[0].as_py())):
         if np.isnan(numbers := read_numbers(piece, [name])[name]).any():
             raise piece.refusal(name, np.isnan(numbers), "is no time; mend it")
         return numbers
-    cells, readings, unread = text.to_pandas(), [], []
-    year_first = bool(re.match(r"\d{4}", cells[0]))
-    for format in ("ISO8601", None, "mixed"):
-        for dayfirst in [False] if year_first or format == "ISO8601" else [True, False]:
-            with warnings.catch_warnings(action="ignore"):
-                times = pd.to_datetime(cells, errors="coerce", utc=True, format=format, dayfirst=dayfirst)
-            unread.append(times.isna().to_numpy())
-            readings += [] if unread[-1].any() else [_in_utc(times)]
-        if readings:
-            break
-    else:
-        raise piece.refusal(name, min(unread, key=np.sum), "is no date like the others; write it as 2024-01-31")
-    first, last = (pd.Series(times).rank().to_numpy() if order_only else times for times in (readings[0], readings[-1]))
-    if (first != last).any():
-        raise piece.refusal(name, first != last, "is ambiguous, as day or month may be first; write it as 2024-01-31")
-    return readings[0]
+    times = np.full(len(text), NO_DATE)
+    if bare.any() and (dates := as_dates(np.asarray(pc.cast(text.filter(bare), pa.float64())))) is not None:
+        times[bare] = dates  # as from another export, or from cells that a spreadsheet has not formatted
+    times[~bare] = _written(piece.take(np.flatnonzero(~bare)) if bare.any() else piece, name, written, order_only)
+    if np.isnat(times).any():
+        raise piece.refusal(name, np.isnat(times), "is no date like the others; write it as 2024-01-31")
+    return times
 
 
-def _in_utc(times: pd.Series) -> Array:
-    return times.dt.tz_localize(None).to_numpy("datetime64[us]")
+def _written(piece: Piece, name: str, text: Any, order_only: bool) -> Array:
+    if mask(pc.match_substring_regex(text, rf"^(\d{{4}}-\d\d-|({_SHORT})$)")).all():
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):
+                return np.asarray(pc.cast(text, kind))
+        if re.fullmatch(_SHORT, text[0].as_py()):
+            return pd.to_datetime(text.to_pandas(), errors="coerce", format="ISO8601").to_numpy("datetime64[us]")
+    (times, *others), mild = readings(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)
+    for other in others * (not np.isnat(times).any()):
+        ours, theirs = (pd.Series(each).rank().to_numpy() if order_only else each for each in (times, other))
+        if (ours != theirs).any() and mild:
+            piece.sheet.findings.add("year_taken_last", column=name, cell=text[0].as_py(), date=str(times[0])[:10])
+        elif (ours != theirs).any():
+            why = "is ambiguous, as day, month or year may be first; write it as 2024-01-31"
+            raise piece.refusal(name, ours != theirs, why)
+    return times
+
+
+def log_times(piece: Piece, name: str, order_only: bool = False) -> Array:
+    """`read_times` for a whole log, in the order of its source."""
+    times = read_times(piece, name, order_only)
+    return without_strays(times, piece, name) if times.dtype.kind == "M" else times
+
+
+def without_strays(times: Array, piece: Piece, name: str) -> Array:
+    """A few dates that are far off, or NaT, are named, and their rows get the time of the row before."""
+    known = np.sort(times[~np.isnat(times)])
+    few, pauses, stray = max(1, int(_STRAY_SHARE * len(known))), np.diff(known), np.isnat(times)
+    if len(known) >= 20:
+        far = max(_STRAY_GAP, _STRAY_SPAN * np.ptp(known[few:-few]), _STRAY_PAUSES * pauses[few:-few].max())
+        ends = np.flatnonzero(pauses > far)
+        first, last = ends[ends < few].max(initial=-1) + 1, ends[ends >= few].min(initial=len(pauses))
+        stray |= (times < known[first]) | (times > known[last])
+    if not stray.any():
+        return times
+    row = int(stray.argmax())
+    place, cell = piece.unit.format(piece.places[row]), texts(piece[name].take([row]))[0].as_py()
+    piece.sheet.findings.count("stray_times", stray.sum(), column=name, place=place, cell=cell)
+    return pd.Series(times).mask(stray).ffill().bfill().to_numpy("datetime64[us]")
 
 
 def running_backwards(piece: Piece) -> list[str]:

@@ -4,12 +4,15 @@ import datetime
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
 from ..shorthands import Array
 
@@ -17,6 +20,7 @@ _ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")  # of spr
 GAPS = frozenset(["", "na", "n/a", "nan", "null", "none", "?", "-", "–", ".", "#n/a", "<na>", *_ERRORS])
 _GAPS = pa.array(sorted(GAPS))
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0+")
+_COMPUTABLE = {"string_view": pa.string(), "binary_view": pa.binary(), "halffloat": pa.float32()}
 
 
 def text_of(cell: Any) -> str:
@@ -29,6 +33,10 @@ def text_of(cell: Any) -> str:
         return ""
     if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 1e16:
         return str(int(cell))
+    if isinstance(cell, datetime.timedelta | np.timedelta64):
+        return str(pd.Timedelta(cell))
+    if isinstance(cell, Decimal):
+        return f"{cell:f}"
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
 
 
@@ -36,6 +44,12 @@ def column_of(cells: Any) -> Any:
     """Python values or a Series as a column: of their type if they have one, else of their texts."""
     kinds = set(map(type, cells)) - {type(None)} if isinstance(cells, list | tuple) else set()
     try:
+        if (
+            isinstance(cells, pd.Series)
+            and cells.dtype.name == "object"
+            and infer_dtype(cells.dropna()) in ("period", "interval")
+        ):
+            return pa.array(pd.array(cells.tolist()))  # Arrow knows these only from pandas' own arrays
         # Of mixed types, Arrow would make True 1.0, and a time a date.
         if (len(kinds) < 2 or kinds == {int, float}) and dict not in kinds:
             column = pa.array(cells, from_pandas=True)
@@ -44,6 +58,21 @@ def column_of(cells: Any) -> Any:
     except (pa.ArrowException, TypeError, ValueError, OverflowError):
         pass
     return pa.array([text_of(cell).encode(errors="replace").decode() or None for cell in cells], pa.string())
+
+
+def computable(column: Any) -> Any:
+    """In a type that holds the same values, if Arrow can store the column's own but not compute on it."""
+    kind = column.type
+    if pa.types.is_run_end_encoded(kind):
+        return computable(pc.run_end_decode(column))
+    if pa.types.is_dictionary(kind) and str(kind.value_type) in _COMPUTABLE:
+        whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        return pa.DictionaryArray.from_arrays(whole.indices, computable(whole.dictionary), ordered=kind.ordered)
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        return pc.cast(column, pa.decimal128(kind.precision, kind.scale))
+    if "list_view<" in (name := str(kind)) or ("<" in name and "_view" in name):
+        return pa.array(column.to_pylist())
+    return pc.cast(column, _COMPUTABLE[name]) if name in _COMPUTABLE else column
 
 
 def columns_of(frame: pd.DataFrame) -> list[Any]:
@@ -87,19 +116,44 @@ def is_list(column: Any) -> bool:
 
 
 def as_text(column: Any) -> Any:
-    """Text, and null where the cell is."""
-    if pa.types.is_boolean(column.type):
+    """Text, and null where the cell is. It does not depend on the type's unit or width."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        return as_text(whole.dictionary).take(whole.indices)
+    if pa.types.is_boolean(kind):
         return pc.if_else(column, "True", "False")
-    try:
-        return pc.cast(column, pa.string())
-    except pa.ArrowException:  # lists, structs and bytes
-        return pa.array([text_of(cell) or None for cell in column.to_pylist()], pa.string())
+    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        return pc.replace_substring_regex(pc.cast(column, pa.string()), r"(?:\.0+|(\.\d*[1-9])0*)($|[-+Z])", r"\1\2")
+    if is_extended(column):
+        return pa.array([text_of(cell) or None for cell in column.to_pandas()], pa.string())
+    if not pa.types.is_duration(kind):
+        with suppress(pa.ArrowException):  # of lists, structs and bytes
+            text = pc.cast(column, pa.string())
+            if not (pa.types.is_decimal(kind) and mask(pc.match_substring(text, "E")).any()):
+                return text
+    return pa.array([text_of(cell) or None for cell in column.to_pylist()], pa.string())
+
+
+def is_extended(column: Any) -> bool:
+    """Whether it holds pandas' periods or intervals, which Arrow stores as bare numbers."""
+    return getattr(column.type, "extension_name", "").startswith("pandas.")
+
+
+def as_stored(column: Any) -> Any:
+    """As the releases before model format 4 saw a column: durations and periods as counts, intervals as their ends."""
+    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if pa.types.is_dictionary(column.type):
+        return as_stored(column.dictionary).take(column.indices)
+    if is_extended(column):
+        return column.storage
+    spelled = pa.types.is_temporal(column.type) or pa.types.is_decimal(column.type)
+    return pc.cast(column, pa.string()) if spelled and not pa.types.is_interval(column.type) else column
 
 
 def texts(column: Any) -> Any:
     """Trimmed text, empty where the cell is."""
     if pa.types.is_floating(column.type):
-        column = pc.cast(column, pa.float32()) if column.type == pa.float16() else column
         whole = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), 1e16))
         digits = as_text(pc.cast(pc.if_else(whole, column, None), pa.int64()))  # never as 1e+10
         column = pc.if_else(pc.is_nan(column), None, pc.coalesce(digits, as_text(column)))

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..errors import UserError
 from ..findings import Findings
 from ..shorthands import Array
-from .cells import concatenated
+from .cells import computable, concatenated
 
 MAX_COLUMNS = 10_000
 MAX_ROWS, MAX_CELLS = 20_000_000, 100_000_000  # for commands that hold a whole file
@@ -143,7 +143,7 @@ class Piece:
 
 def numbered(sheet: Sheet, columns: list[Any], first: int, n_rows: int) -> Piece:
     """A piece of a format that has no lines."""
-    return Piece(sheet, columns, np.arange(first, first + n_rows), "data row {} (from 0)")
+    return Piece(sheet, list(map(computable, columns)), np.arange(first, first + n_rows), "data row {} (from 0)")
 
 
 def check_size(path: Any, n_rows: int, n_columns: int) -> None:

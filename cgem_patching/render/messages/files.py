@@ -7,6 +7,16 @@ MESSAGES = {
         "{n:,} cells got an apostrophe, so that a spreadsheet does not take their text for a formula.",
     ),
     "huge_values": ("note", "{n:,} infinite or huge values in column {column!r} count as missing."),
+    "error_cells": (
+        "warning",
+        "{n:,} cells of {file}, column {column!r} hold an error such as #N/A, and count as empty.",
+    ),
+    "error_cells_in_book": ("warning", "{n:,} cells of {file} hold an error such as #N/A, and count as empty."),
+    "uncomputed_cells": (
+        "warning",
+        "{n:,} cells of {file}, column {column!r} hold a formula with no stored value, and count as empty. "
+        "Open the file in a spreadsheet, and save it.",
+    ),
     "sheet_unfinished": ("note", "{n:,} rows of {sheet} have no label yet."),
     "unmatched_labels": ("warning", "{n:,} labeled rows of {sheet} are not in {log}."),
 }

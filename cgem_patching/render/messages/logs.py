@@ -41,6 +41,16 @@ MESSAGES = {
         "column {column!r} runs backwards, but the rows are taken as oldest first. "
         "If the log is newest first, give --time {column}.",
     ),
+    "stray_times": (
+        "warning",
+        "{n:,} times in column {column!r} are far from all others, as {cell!r} is in {place}. Each such row counts "
+        "with its neighbour. Mend them, or leave them out.",
+    ),
+    "year_taken_last": (
+        "warning",
+        "{cell!r} in column {column!r} is read as {date}. If the year is first, write it in four digits.",
+    ),
+    "period_unit": ("warning", "--period {period} is read as {count} {unit}; write {count}min or {count}M."),
     "metric_meaning": ("note", "The metric {asked!r} means {meant} here; write that to be sure of it."),
     "unfair_labels": (
         "warning",

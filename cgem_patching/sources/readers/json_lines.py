@@ -11,22 +11,27 @@ import numpy as np
 from ...errors import UserError
 from ...shorthands import Config
 from ..cells import column_of
-from ..sheet import CELLS_A_PIECE, MAX_COLUMNS, Dialect, Piece, Sheet
+from ..sheet import CELLS_A_PIECE, MAX_COLUMNS, Dialect, Piece, Sheet, plain
 from ..streams import lines_of
 
+_MAX_EMPTY_CELLS, _MAX_SPARSENESS = 1_000_000, 200  # the second for each filled cell; an absent key costs as much time
 
-def flat(record: Any, prefix: str = "") -> Config:
+
+def flat(record: Any, prefix: str = "", keep: Sequence[str] = ()) -> Config:
+    """An object that ``keep`` names stays in one cell."""
     cells: Config = {}
     for key, value in record.items():
-        cells |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {f"{prefix}{key}": value}
+        name = f"{prefix}{key}"
+        nested = isinstance(value, dict) and value and plain(name) not in map(plain, keep)
+        cells |= flat(value, f"{name}.", keep) if nested else {name: value}
     return cells
 
 
-def _objects(path: Path, dialect: Dialect) -> Iterator[tuple[int, str, Config]]:
+def _objects(path: Path, dialect: Dialect, keep: Sequence[str]) -> Iterator[tuple[int, str, Config]]:
     for number, line in lines_of(path, dialect.encoding):
         if number > (dialect.skip_rows or 0):
             try:
-                yield number, line, flat(json.loads(line))
+                yield number, line, flat(json.loads(line), keep=keep)
             except (ValueError, AttributeError, RecursionError) as error:
                 raise UserError(
                     f"{path}, line {number} is no whole JSON object. The format JSON Lines has one on each line."
@@ -35,18 +40,23 @@ def _objects(path: Path, dialect: Dialect) -> Iterator[tuple[int, str, Config]]:
 
 def read(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     keys: Config = {}
-    for *_, cells in _objects(path, dialect):  # a key may first appear on the last line
+    n_rows = n_filled = 0
+    for *_, cells in _objects(path, dialect, wanted):  # a key may first appear on the last line
         keys |= cells
-        if len(keys) > MAX_COLUMNS:
-            break
+        n_rows, n_filled = n_rows + 1, n_filled + len(cells)
+        if len(keys) > MAX_COLUMNS or n_rows * len(keys) > _MAX_EMPTY_CELLS + _MAX_SPARSENESS * n_filled:
+            raise UserError(
+                f"{path} has {len(keys):,} different keys in its first {n_rows:,} rows, which is past the limit. "
+                "Each key is a column: write what differs from row to row as a value."
+            )
     if not keys:
         raise UserError(f"{path} is empty.")
-    sheet = Sheet(path, list(keys), dialect, is_json=True)
+    sheet = Sheet(path, list(keys), dialect, is_json=True, n_rows=n_rows)
 
     width = sum(len(cell) + 1 if isinstance(cell, list) else 2 for cell in keys.values())
 
     def pieces() -> Iterator[Piece]:
-        objects = _objects(path, dialect)
+        objects = _objects(path, dialect, wanted)
         while block := list(islice(objects, max(1, CELLS_A_PIECE // width))):
             numbers, lines, rows = zip(*block, strict=True)
             cells = [[row.get(key) for row in rows] for key in keys]

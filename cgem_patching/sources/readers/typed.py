@@ -6,17 +6,22 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from ...shorthands import Config
 from ..cells import column_of, columns_of
 from ..features import read_features
 from ..sheet import CELLS_A_PIECE, Dialect, Piece, Sheet, numbered
 from ..streams import binary, reading
 
+# Spark's INT96 times would wrap around beyond 2262 in Arrow's default unit, nanoseconds.
+_OPTIONS: Config = {"buffer_size": 2**20, "pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
+
 
 def parquet(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
+    pa.array(pd.PeriodIndex([], freq="D"))  # on which pandas tells Arrow of its periods and intervals
     with binary(path, "rb") as file:
-        opened = ParquetFile(file)
+        opened = ParquetFile(file, **_OPTIONS)
         schema, facts = opened.schema_arrow, opened.metadata
     n_rows, width = facts.num_rows, len(schema)
     if n_rows and (group := facts.row_group(0)).num_rows:  # each number of a vector counts as a cell
@@ -27,7 +32,7 @@ def parquet(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     def pieces() -> Iterator[Piece]:
         with reading(path), binary(path, "rb") as file:
             first, size = 0, max(1, CELLS_A_PIECE // max(width, 1))
-            for batch in ParquetFile(file, buffer_size=2**20, pre_buffer=False).iter_batches(size):
+            for batch in ParquetFile(file, **_OPTIONS).iter_batches(size):
                 yield numbered(sheet, batch.columns, first, len(batch))
                 first += len(batch)
 

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import as_text, is_gap, is_text, mask, texts
+from ..cells import as_text, is_extended, is_gap, is_text, mask, texts
 from ..sheet import Piece, Sheet
 
 Extended: TypeAlias = tuple[Piece, list[Any]]  # a piece, and its new columns
@@ -78,6 +78,8 @@ class Output:
     def _cast(self, i: int, column: Any, kind: Any) -> Any:
         if kind in (pa.string(), pa.null()):
             return as_text(column)
+        if kind == column.type:
+            return column
         if is_text(column):
             column = pc.replace_substring(self._digits(i, column), ",", ".")
         return pc.cast(column, pa.int64() if kind == _LARGE else kind)
@@ -99,4 +101,5 @@ def _common(first: Any, second: Any) -> Any:
 def _python(column: Any) -> list[Any]:
     if column.type == pa.float32():  # 0.1 stays 0.1
         column = pc.cast(as_text(column), pa.float64())
-    return list(column.to_pylist())
+    values = column.dictionary_decode() if isinstance(column, pa.DictionaryArray) else column
+    return list((as_text(values) if is_extended(values) else values).to_pylist())

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import math
 import re
 from decimal import Decimal
 from pathlib import Path
@@ -65,9 +64,16 @@ def delimited(output: Output) -> None:
 
 def _json(value: Any) -> str:
     if isinstance(value, Decimal):
-        return str(value)
-    missing = isinstance(value, float) and math.isnan(value)
-    return json.dumps(None if missing else value, ensure_ascii=False, default=text_of)
+        return text_of(value)
+    try:
+        return json.dumps(value, ensure_ascii=False, default=text_of, allow_nan=False)
+    except ValueError:
+        return _valid(json.dumps(value, default=text_of))
+
+
+def _valid(text: str) -> str:
+    """With null for NaN and infinity, which Python writes though JSON has neither."""
+    return re.sub(r'("(?:\\.|[^"\\])*")|NaN|-?Infinity', lambda found: found[1] or "null", text)
 
 
 def json_lines(output: Output) -> None:
@@ -88,7 +94,8 @@ def json_lines(output: Output) -> None:
     for piece, new in output.pieces:
         rows = zip(piece.records or [], members(output.added, [column.to_pylist() for column in new]), strict=True)
         lines = (f"{record[:-1]}{', ' * bool(record[1:-1].strip())}{more}}}\n" for record, more in rows)
-        output.file.write("".join(lines).encode())
+        text = "".join(lines)
+        output.file.write((_valid(text) if "NaN" in text or "Infinity" in text else text).encode())
 
 
 def _quoted(text: str) -> str:

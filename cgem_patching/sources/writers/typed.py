@@ -21,7 +21,10 @@ def parquet(output: Output) -> None:
     try:
         for columns in output.typed():
             table = pa.table(columns, names=output.header).replace_schema_metadata(source and source.metadata)
-            writer = writer or ParquetWriter(output.file, table.schema)
+            if not writer:
+                kept = {i: f for i, f in enumerate(source or []) if str(f.type) in ("halffloat", "string_view")}
+                fields = [kept.get(i, field) for i, field in enumerate(table.schema)]  # as they were before reading
+                writer = ParquetWriter(output.file, pa.schema(fields, table.schema.metadata))
             writer.write_table(table.cast(writer.schema))
         known = list(source or [])
         fields = [*known, *((name, pa.string()) for name in output.header[len(known) :])]
