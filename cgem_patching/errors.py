@@ -1,5 +1,6 @@
 """What goes wrong for a reason that the user can mend."""
 
+from numbers import Integral
 from typing import Any
 
 
@@ -21,3 +22,10 @@ def listed(values: Any, most: int = 6) -> str:
     return ", ".join(repr(value[:40] if isinstance(value, str) else value) for value in values[:most]) + ", ..." * (
         len(values) > most
     )
+
+
+def whole(name: str, value: Any, least: int) -> int:
+    """An argument that must be a whole number."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise UserError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)

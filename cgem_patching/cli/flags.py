@@ -30,6 +30,11 @@ def between(kind: Any, low: float, high: float) -> Callable[[str], Any]:
     return number
 
 
+def source(text: str) -> Path | str:
+    """A path would lose a slash of a database's URL."""
+    return text if "://" in text else Path(text)
+
+
 def add_seed(parser: Any) -> None:
     parser.add_argument("--seed", type=between(int, 0, 2**31), default=0, help="of all random choices (default: 0)")
 
@@ -64,7 +69,7 @@ def add_roles(parser: Any) -> None:
     """The flags of `roles_of`."""
     flag = parser.add_argument
     flag("--target", required=True, metavar="COLUMN", help="the true labels; empty while they are not known")
-    flag("--prediction", required=True, metavar="COLUMN", help="the deployed model's answers")
+    flag("--prediction", metavar="COLUMN", help="the deployed model's answers")
     flag(
         "--score", action="append", default=[], metavar="[CLASS=]COLUMN", help="its score for a class; may be repeated"
     )
@@ -72,9 +77,31 @@ def add_roles(parser: Any) -> None:
     flag("--chance", metavar="COLUMN", help="the probability that a row was chosen for labeling")
 
 
+def add_outcomes(parser: Any) -> None:
+    """The flags of `outcomes_of`."""
+    flag = parser.add_argument_group("a production log").add_argument
+    flag("--id", metavar="COLUMN", help="names a row; --labels then takes any table of ids and labels")
+    flag("--label-time", metavar="COLUMN", help="when each label became known, in the log or in --labels")
+    flag("--matures", metavar="SPAN", help="this long after --time, an outcome is final, as in 90D")
+    flag("--default", metavar="CLASS", help="what no label means once a row is mature")
+    flag("--as-of", metavar="DATE", help="use only what was known then (default: the latest time in the data)")
+    flag("--model-version", metavar="COLUMN", help="which deployed model answered")
+    flag(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="from which the scored class is predicted, without --prediction",
+    )
+
+
+def outcomes_of(args: Namespace) -> dict[str, Any]:
+    names = "id", "label_time", "matures", "default", "as_of", "model_version", "threshold"
+    return {name: getattr(args, name) for name in names}
+
+
 def add_labels(parser: Any) -> None:
-    what = "a sheet from --ask or --next, with its labels filled in; may be repeated"
-    parser.add_argument("--labels", action="append", default=[], type=Path, metavar="FILE", help=what)
+    what = "a sheet from --ask or --next, with its labels filled in, or with --id any table of labels; may be repeated"
+    parser.add_argument("--labels", action="append", default=[], type=source, metavar="FILE", help=what)
 
 
 def dialect_of(args: Namespace) -> Any:

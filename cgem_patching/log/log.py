@@ -1,19 +1,24 @@
 """The one form in which every job takes a table."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ..errors import UserError
+from ..errors import UserError, listed
 from ..findings import Findings
 from ..shorthands import Array
+from ..sources.cells import distinct
 from ..sources.sheet import Piece, plain
 from .classes import Classes
+from .joining import ids_of
 from .leaks import without_leaks
 from .numbers import read_numbers
+from .outcomes import Outcomes
 from .roles import Roles
 from .schema import Choices, Schema
 from .scores import Scores
@@ -21,6 +26,7 @@ from .sheets import KEY
 from .times import read_times, running_backwards
 
 _ROWS_FOR_SCHEMA = 50_000  # spread over the log; more would only cost time
+_ROWS_WITHOUT_REPORT = 30  # at a precision of 10 %, so many flagged rows have no report 4 times in 100
 
 
 @dataclass
@@ -40,6 +46,9 @@ class Log:
     times: Array | None = None  # datetime64 in UTC, or floats
     scoring: Scores | None = None
     scores: pd.DataFrame | None = None  # probabilities: a column for each class that may be predicted, or NaN
+    outcomes: Outcomes | None = None  # with `matures`
+    weights: Array | None = None  # of a sample: how many rows of the source each row stands for
+    source: Piece | None = None  # the table as it was read, to which ``order`` points
 
     @classmethod
     def of(
@@ -70,6 +79,44 @@ class Log:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def pending(self) -> Array:
+        """The rows that are too young for a final outcome."""
+        return np.zeros(len(self), bool) if self.outcomes is None else self.outcomes.ages < 1
+
+    @cached_property
+    def ids(self) -> Any:
+        """An Arrow array of texts, or None."""
+        return ids_of(self.table, self.roles.id) if self.roles.id else None
+
+    @cached_property
+    def versions(self) -> Array:
+        """The deployed model that answered each row; empty where that is not known."""
+        if not self.roles.model_version:
+            return np.full(len(self), "", object)
+        codes, names = distinct(self.table[self.roles.model_version])
+        return np.array(names, object)[codes]
+
+    def mature(self, outcomes: Outcomes) -> None:
+        """Give mature rows without a label the default, unless they had no chance of another outcome."""
+        self.outcomes = outcomes
+        self.findings.count("labels_after_maturity", np.sum(outcomes.waits > 1 + 1e-9), matures=self.roles.matures)
+        if self.roles.default is None:
+            return
+        default, classes = self.classes.named(self.roles.default, "--default"), self.classes
+        if default not in (*classes.known, *classes.declared):
+            raise UserError(f"--default {self.roles.default!r} is no class of the log: it has {listed(classes.known)}.")
+        classes.known += [default] * (default not in classes.known)
+        silent = (self.y == "") & ~self.pending
+        if self.roles.chance and self.table.sheet.positions(self.roles.chance):
+            silent &= read_numbers(self.table, [self.roles.chance])[self.roles.chance] != 0
+        reported = set(self.answers[self.y != ""])
+        for answer, n in Counter(self.answers[silent]).items():
+            if reported and answer not in (*reported, default, "") and n >= _ROWS_WITHOUT_REPORT:
+                self.findings.count("default_withheld", n, label=answer, default=default)
+                silent &= self.answers != answer
+        self.y = np.where(silent, default, self.y).astype(object)
 
     @property
     def findings(self) -> Findings:

@@ -1,0 +1,29 @@
+"""The findings of labels that come late or by id, and of segments and judges."""
+
+MESSAGES = {
+    "repeated_ids": ("warning", "{n:,} rows repeat an id, such as {ids}. Only the latest row of each id counts."),
+    "unknown_ids": ("warning", "{n:,} labels of {source} have an id that is not in the log, such as {ids}."),
+    "revised_labels": ("note", "{n:,} rows were given different labels, and the latest counts."),
+    "repeated_labels": ("note", "{n:,} rows were given the same label more than once, and it counts once."),
+    "labels_undated": (
+        "warning",
+        "--as-of leaves out later rows, but without --label-time or --matures it cannot leave out later labels.",
+    ),
+    "labels_after_maturity": (
+        "warning",
+        "{n:,} labels came later than --matures {matures} allows, so rows that count as final may not be.",
+    ),
+    "default_withheld": (
+        "warning",
+        "no outcome was ever reported for a row predicted {label!r}, as if such rows were blocked. "
+        "So {n:,} of them stay without a label, and do not count as {default!r}.",
+    ),
+    "segments_merged": ("note", "The {n:,} smallest values of column {column!r} are taken together as {other!r}."),
+    "judge_silent": ("note", "The judge {column!r} gives no class of the log for {n:,} rows."),
+    "leaning_labels": (
+        "warning",
+        "the {n:,} labels among the latest {n_rows:,} rows lean to the class {label!r}, as when one outcome is "
+        "reported sooner, and are not taken as a fair sample. Say how outcomes arrive with --label-time, --matures "
+        "and --default, or name the labels' chances with --chance.",
+    ),
+}
