@@ -101,6 +101,7 @@ def with_latest(table: Piece, roles: Roles, found: Sequence[pd.DataFrame]) -> tu
     y, label_times, chances = np.full(len(table), None), np.full(len(table), np.nan), np.full(len(table), np.nan)
     at = revised.index.to_numpy(int)
     y[at], label_times[at], chances[at] = final.label.last(), final["time"].min(), rows.chance.last()
+    chances[labels.row[labels.chance.isna() & labels["time"].notna()].to_numpy(int)] = np.nan  # it came by itself too
     if not np.isnan(chances).all():
         name = roles.chance or CHANCE
         known = read_numbers(table, [name])[name] if table.sheet.positions(name) else np.nan

@@ -110,13 +110,27 @@ class Log:
         classes.known += [default] * (default not in classes.known)
         silent = (self.y == "") & ~self.pending
         if self.roles.chance and self.table.sheet.positions(self.roles.chance):
-            silent &= read_numbers(self.table, [self.roles.chance])[self.roles.chance] != 0
+            silent &= self._let_through(self.roles.chance)
         reported = set(self.answers[self.y != ""])
         for answer, n in Counter(self.answers[silent]).items():
             if reported and answer not in (*reported, default, "") and n >= _ROWS_WITHOUT_REPORT:
                 self.findings.count("default_withheld", n, label=answer, default=default)
                 silent &= self.answers != answer
         self.y = np.where(silent, default, self.y).astype(object)
+
+    def _let_through(self, name: str) -> Array:
+        """Not the rows of chance 0; nor those without one, where only a holdout of their prediction has outcomes."""
+        chances, reported = read_numbers(self.table, [name])[name], self.y != ""
+        rows, held = chances != 0, (chances > 0) & (chances < 1)
+        for answer in set(self.answers[held & ~reported]):
+            same = self.answers == answer
+            if np.sum(1 / chances[same & held]) > 2 * same.sum() and held[same].mean() > 0.9:
+                raise UserError(
+                    f"Nearly all rows predicted {answer!r} have a chance in column {name!r}, so --default cannot tell "
+                    "which of them were let through. Write 0 for those that were not."
+                )
+            rows &= ~same | held | np.any(same & reported & ~held)
+        return np.asarray(rows)
 
     @property
     def findings(self) -> Findings:

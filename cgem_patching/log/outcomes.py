@@ -35,7 +35,8 @@ class Clock:
         times = read_times(table, roles.time)
         clock = cls(times.dtype.kind == "M", getattr(table[roles.time].type, "tz", None))
         now = np.inf if as_of is None else clock._moment(as_of)
-        return replace(clock, now=now, maturity=roles.matures and clock._span(roles.matures)), ticks(times)  # type: ignore[arg-type]
+        maturity = None if roles.matures is None else clock._span(roles.matures)
+        return replace(clock, now=now, maturity=maturity), ticks(times)
 
     def label_times(self, table: Piece, name: str | None) -> Array:
         """NaN where the table does not say."""
