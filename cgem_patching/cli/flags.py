@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import UserError
 from ..render.json import as_json
 
-TABLE = "CSV, TSV, JSON Lines (all also compressed), Parquet, Excel, ARFF or a feature file"
+TABLE = "CSV, TSV, JSON Lines (all also compressed), Parquet, Excel, ARFF, a feature file, a folder, a glob or a database's URL"
 
 
 def command(commands: Any, name: str, summary: str, handler: Callable[[Namespace], int | None] | None = None) -> Any:
@@ -46,6 +46,7 @@ def add_reading(parser: Any) -> None:
     flag("--decimal", choices=[".", ","], metavar="MARK", help="point or comma (default: found from the numbers)")
     flag("--encoding", default="utf-8-sig", help="of a text file (default: UTF-8)")
     flag("--skip-rows", type=between(int, 0, 10**6), metavar="N", help="lines above the header (default: found)")
+    flag("--table", metavar="NAME", help="of a database that is given by its URL, as NAME or SCHEMA.NAME")
     flag("--sheet", help="of an Excel file")
     flag("--label-case", choices=["keep", "fold"], help="whether Yes and yes are two classes or one")
     repeated = {"action": "append", "default": [], "metavar": "WORD"}
@@ -102,12 +103,16 @@ def outcomes_of(args: Namespace) -> dict[str, Any]:
 def add_labels(parser: Any) -> None:
     what = "a sheet from --ask or --next, with its labels filled in, or with --id any table of labels; may be repeated"
     parser.add_argument("--labels", action="append", default=[], type=source, metavar="FILE", help=what)
+    parser.add_argument(
+        "--labels-encoding", metavar="ENCODING", help="of the --labels (default: the file's, else UTF-8)"
+    )
+    parser.add_argument("--labels-sheet", metavar="SHEET", help="of the --labels, if they are workbooks")
 
 
 def dialect_of(args: Namespace) -> Any:
     from ..sources.sheet import Dialect
 
-    return Dialect(**{field.name: getattr(args, field.name) for field in fields(Dialect)})
+    return Dialect(**{field.name: getattr(args, field.name, field.default) for field in fields(Dialect)})
 
 
 def roles_of(args: Namespace) -> dict[str, Any]:

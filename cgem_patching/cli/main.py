@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from ..errors import DataWarning, UserError
+from ..passwords import without_passwords
 from .parser import EXPERIMENT_COMMANDS, parser
 
 
@@ -42,11 +43,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             args = parser().parse_args(words)
             return int(args.handler(args) or 0)
     except (UserError, OSError, UnicodeEncodeError) as error:
-        print("error:", " ".join(str(error).split()), file=sys.stderr)
+        print("error:", without_passwords(" ".join(str(error).split())), file=sys.stderr)
         return 2
     except MemoryError:
         print(
-            f"error: there is not enough memory for {getattr(args, 'file', 'this')}; use a part of it.", file=sys.stderr
+            f"error: there is not enough memory for {without_passwords(str(getattr(args, 'file', 'this')))}; use a part of it.",
+            file=sys.stderr,
         )
         return 2
     except KeyboardInterrupt as error:

@@ -1,12 +1,15 @@
 """The commands and their flags."""
 
-from argparse import ArgumentParser, Namespace
+import re
+import sys
+from argparse import Action, ArgumentParser, Namespace
 from importlib.metadata import version
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..errors import UserError
-from . import estimate, featurize, label, monitor, patch
+from ..passwords import without_passwords
+from . import estimate, featurize, label, monitor, patch, serve
 from .flags import command, show
 
 EXPERIMENT_COMMANDS = {
@@ -22,7 +25,30 @@ _OVERRIDES = (
 )
 
 
+class _Once(Action):
+    """Stores a value, and warns if it replaces another that was given."""
+
+    def __call__(self, parser: Any, args: Namespace, value: Any, option: str | None = None) -> None:
+        given = vars(parser).setdefault("given", {})
+        if given.setdefault(self.dest, value) != value:
+            print(f"Warning: {option} is given twice; {without_passwords(str(value))!r} is used.", file=sys.stderr)
+        setattr(args, self.dest, value)
+
+
 class _Parser(ArgumentParser):
+    """Abbreviated flags are taken, as they always were, but named: --prediction may have meant --predictions."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, _Once)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        flags = re.findall(r"--[a-z][\w-]*", self.format_usage())
+        for word in (word.partition("=")[0] for word in args or () if re.match(r"--\w", word)):
+            if word not in flags and len(meant := [flag for flag in flags if flag.startswith(word)]) == 1:
+                print(f"Warning: {word} is read as {meant[0]}.", file=sys.stderr)
+        return super().parse_known_args(args, namespace)
+
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}; see `{self.prog} --help`.")
 
@@ -34,7 +60,7 @@ def parser() -> ArgumentParser:
     )
     top.add_argument("--version", action="version", version=version("cgem-patching"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for module in (monitor, patch, label, estimate):
+    for module in (monitor, patch, serve, label, estimate):
         module.add(commands)
     command(commands, "example", "write small files to try the commands on", _example).add_argument("folder", type=Path)
     featurize.add(commands)
