@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import UserError
+from .folders import holds
 
 
 def digest(value: Any) -> str:
@@ -22,6 +23,8 @@ def refuse_overwriting(out: Path, *inputs: Any) -> None:
     target = out.resolve()
     if target.is_dir():
         raise UserError(f"{out} is a folder; name a file to write.")
+    if whole := next((source for source in inputs if holds(source, out)), None):
+        raise UserError(f"{out} would be read as a part of {whole}; name a file elsewhere.")
     paths = (Path(path) for path in inputs if isinstance(path, str | os.PathLike))
     if any(target.exists() and path.exists() and target.samefile(path) for path in paths):
         raise UserError(f"{out} is also an input, and would be overwritten; name another file.")

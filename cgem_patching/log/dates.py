@@ -44,11 +44,14 @@ def are_dates(text: Any) -> bool:
 
 
 def as_dates(numbers: Array) -> Array | None:
-    """Unix time in any unit, a spreadsheet's serials, or digits as in 20240305; None if most are none of these.
+    """Unix time in any unit, a spreadsheet's serials, or digits as in 20240305; None if most are none of these."""
+    dates = each_as_date(numbers, serials=True)
+    return dates if np.isnat(dates).mean() < 0.5 else None
 
-    Each number is read by its own size, as two exports may differ. One that fits no form is NaT.
-    """
-    seconds, (low, high) = np.full(len(numbers), np.nan), _SERIALS
+
+def each_as_date(numbers: Array, serials: bool) -> Array:
+    """Each number is read by its own size, as two exports may differ. One that fits no form is NaT."""
+    seconds, (low, high) = np.full(len(numbers), np.nan), _SERIALS if serials else (0, 0)
     for step, (first, last) in _UNIX.items():
         seconds = np.where((numbers >= first) & (numbers < last), numbers * step, seconds)
     seconds = np.where((numbers >= low) & (numbers < high), np.round((numbers - _SERIAL_OF_1970) * 86_400), seconds)
@@ -57,7 +60,7 @@ def as_dates(numbers: Array) -> Array | None:
         if (rows := (abs(numbers // 10 ** (n_digits - 4) - 2025) <= 75) & (numbers % 1 == 0)).any():
             found = pd.to_datetime(numbers[rows].astype(np.int64).astype(str), format=format, errors="coerce")
             dates[rows] = dates[rows] if found.hasnans and n_digits == 10 else found.to_numpy("datetime64[us]")
-    return dates if np.isnat(dates).mean() < 0.5 else None
+    return dates
 
 
 def readings(text: Any) -> tuple[list[Array], bool]:

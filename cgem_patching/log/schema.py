@@ -19,7 +19,7 @@ from .dates import are_dates
 from .numbers import numeric_share, read_numbers
 from .vectors import read_vectors, vector_length
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(ids?|uuid|guid|key|index|idx|row|no|nr)|unnamed.*|column \d+|__index.*)|.*[a-z](Id|ID)"
 )
 _MAX_LEVELS, _MAX_SPELLINGS = 64, 1000  # limits on memory: each level may become a column
@@ -194,7 +194,7 @@ def folded(category: str) -> str:
 
 def _may_identify(name: str, floats: Any) -> bool:
     """Whole numbers become floats in many a file."""
-    return bool(_ID_NAME.fullmatch(name) or pc.all(pc.equal(floats, pc.floor(floats))).as_py())
+    return bool(ID_NAME.fullmatch(name) or pc.all(pc.equal(floats, pc.floor(floats))).as_py())
 
 
 def _levels(column: Any) -> list[str]:
@@ -223,4 +223,4 @@ def _unfit(name: str, text: Any, numeric: bool) -> str | None:
         return None
     values = np.asarray(pc.cast(cells, pa.int64()).to_numpy(zero_copy_only=False))
     counting = share == 1 and len(values) >= 20 and (np.ptp(values) < 1.1 * len(values) or (np.diff(values) > 0).all())
-    return "looks like an identifier" if counting or _ID_NAME.fullmatch(name) else None
+    return "looks like an identifier" if counting or ID_NAME.fullmatch(name) else None

@@ -1,14 +1,8 @@
-"""Small sheets of rows to be labeled in a spreadsheet, and reading them back.
+"""Small sheets of rows to be labeled in a spreadsheet, and reading them back."""
 
-A row's key holds its position and a digest of its cells, so it finds its row after the sheet was sorted, a
-spreadsheet has reformatted the other cells, or the table has grown.
-"""
-
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,59 +10,41 @@ import pyarrow as pa
 
 from ..errors import UserError
 from ..shorthands import Array
-from ..sources.cells import as_stored, canonical, distinct, texts
+from ..sources.cells import canonical, texts
 from ..sources.readers import Source, read_table
 from ..sources.sheet import Dialect, Piece, plain
-from ..sources.streams import kind_of
+from ..sources.streams import WrongEncoding, kind_of
 from ..sources.writers import write
 from ..sources.writers.text import inert
+from .keys import CHANCE, KEY, Finder, cell_digests, identifying, is_as_written, keys_of, parsed, vectors_in
 from .numbers import read_numbers
-from .vectors import vector_length
 
-KEY, CHANCE = "row_key", "chance"
-_KEY = re.compile(r"r(\d{1,12})k([0-9a-f]{12})")
-_ADDED = re.compile(rf"{KEY}|{CHANCE}|changed|patched(_.*)?")
-
-
-def _comparable(text: str) -> str:
-    """A fraction has the digits that it keeps in every format."""
-    text = canonical(text)
-    return f"{np.float32(text):.6g}" if re.fullmatch(r"-?\d*\.\d+(e[-+]?[012]?\d)?|-?\de-\d+", text) else text
-
-
-def cell_digests(column: Any) -> Array:
-    codes, cells = distinct(as_stored(column))
-    return pd.util.hash_array(np.array(list(map(_comparable, cells)), object))[codes]
-
-
-def _digests(piece: Piece, names: Iterable[str]) -> Array:
-    total = np.zeros(len(piece), np.uint64)
-    for name in sorted(names):
-        total = pd.util.hash_array(total) + cell_digests(piece[name])
-    return (pd.util.hash_array(total) >> np.uint64(16)).astype(np.int64)
-
-
-def _identifying(piece: Piece, *others: str | None) -> set[str]:
-    names = {plain(name) for name in piece.sheet.names if len(piece.sheet.positions(name)) == 1}
-    return {name for name in names - set(map(plain, others)) if not _ADDED.fullmatch(name)}
+__all__ = ["CHANCE", "KEY", "cell_digests", "pooled", "read_sheet", "rows_of", "with_labels", "write_request"]
 
 
 def write_request(
-    out: Path, table: Piece, rows: Array, target: str, chances: Array = None, chance: str | None = None
+    out: Path,
+    table: Piece,
+    rows: Array,
+    target: str,
+    chances: Array = None,
+    chance: str | None = None,
+    *,
+    hidden: Sequence[str] = (),
+    among: Array | None = None,
+    n_open: int = 0,
 ) -> None:
     """Write ``rows`` of a table, each with its key, an empty ``target``, and its chance if there are ``chances``.
 
-    ``chance`` is the table's own column of those, if it has one. Only a sheet that is known to be unfilled is replaced.
+    ``chance`` is the table's own column of those, if it has one. ``hidden`` columns are neither shown nor in a key.
+    ``among`` and ``n_open``, as in `keys_of`, allow `pooled`. Only a sheet that is known to be unfilled is replaced.
     """
     if out.is_file() and out.stat().st_size:
         _check_unfilled(out, table, target)
-    some, sheet = table.take(rows), table.sheet
-    vectors = {plain(name) for name, column in zip(sheet.names, table.columns, strict=True) if vector_length(column)}
-    digests = _digests(some, _identifying(table, target, chance) - vectors)
-    columns = {KEY: pa.array([f"r{row}k{digest:012x}" for row, digest in zip(rows, digests, strict=True)], pa.string())}
-    columns[target] = pa.nulls(len(rows), pa.string())
+    some, sheet, names = table.take(rows), table.sheet, identifying(table, target, chance, *hidden)
+    columns = {KEY: keys_of(table, rows, names, among, n_open), target: pa.nulls(len(rows), pa.string())}
     columns |= {} if chances is None else {CHANCE: pa.array(chances, pa.float64())}
-    taken = {*map(plain, columns), plain(chance), *vectors}
+    taken = {*map(plain, [*columns, chance, *hidden]), *vectors_in(table)}
     columns |= {name: c for name, c in zip(sheet.names, some.columns, strict=True) if plain(name) not in taken}
     asked = replace(sheet, header=list(columns), schema=None, weight=None, attributes={}, is_json=False)
     if kind_of(out) in (".csv", ".tsv", ".txt", "") and sheet.separator:
@@ -80,40 +56,85 @@ def _check_unfilled(path: Path, table: Piece, target: str) -> None:
     """Labels may also stand above the header, in a further column, on another tab, or in a file that we cannot read."""
     unknown = UserError(f"{path} may hold labels, which would be lost; name another file, or delete it.")
     try:
-        old = read_table(path, Dialect(encoding=table.sheet.dialect.encoding, skip_rows=0), [KEY, target])
+        old = read_sheet(path, replace(table.sheet.dialect, labels_sheet=None), [KEY, target], skip_rows=0)
+        parsed(old)
     except UserError as error:
         raise unknown from error
     used = {plain(name) for name, c in zip(old.sheet.names, old.columns, strict=True) if any(texts(c).to_pylist())}
     if plain(target) in used:
         raise UserError(f"{path} holds labels, which would be lost; name another file.")
-    keys = [_KEY.fullmatch(key) for key in texts(old[KEY]).to_pylist()]
-    if old.sheet.n_tabs > 1 or None in keys:
-        raise unknown
     further = used - {KEY, CHANCE, *map(plain, table.sheet.names)}
-    if further and [int(key[2], 16) for key in filter(None, keys)] != _digests(old, _identifying(old, target)).tolist():
+    if old.sheet.n_tabs > 1 or list(old.sheet.findings) or (further and not is_as_written(old, target)):
         raise unknown
 
 
-def _read(source: Source, dialect: Dialect, target: str) -> Piece:
-    """It has the table's encoding. The other flags say nothing of a sheet that a spreadsheet saved."""
-    return read_table(source, Dialect(encoding=dialect.encoding), [KEY, target])
+def read_sheet(source: Source | Piece, log: Dialect, wanted: Sequence[str], skip_rows: int | None = None) -> Piece:
+    """A table of labels. The log's flags for its form say nothing of a file that a spreadsheet has saved."""
+    if isinstance(source, Piece):
+        return source
+    dialect = Dialect(skip_rows=skip_rows, sheet=log.labels_sheet, no_label=log.no_label)
+    try:
+        try:
+            return read_table(source, dialect, wanted)
+        except WrongEncoding:
+            return read_table(source, replace(dialect, encoding=log.labels_encoding or log.encoding), wanted)
+    except UserError as error:
+        said = str(error).replace("--encoding", "--labels-encoding").replace("--sheet", "--labels-sheet")
+        raise type(error)(said) from error
 
 
-def with_labels(table: Piece, target: str, sheets: Sequence[Source], chance: str | None = None) -> Piece:
+def pooled(sheets: Sequence[Piece]) -> list[Piece]:
+    """The sheets with each row's chance to be in any that was drawn from its period: 1 - (1 - a)(1 - b).
+
+    Its chance in another draw is taken to be its own, times the ratio of the two draws' sampling fractions; and 0 if
+    the period did not have that row yet. Tables whose keys do not name their period stay as they are.
+    """
+    draws = {}
+    for i, sheet in enumerate(sheets):
+        if sheet.sheet.positions(KEY) and sheet.sheet.positions(CHANCE):
+            keys = texts(sheet[KEY]).to_pandas().str.lower()
+            found = keys.str.extract(r"p(?P<period>\w{8})r(?P<rank>\d+)n(?P<size>\d+)u(?P<open>\d+)$").dropna()
+            draws[i] = found.astype({"rank": int, "size": int, "open": int}).assign(key=keys)
+    if not any(map(len, draws.values())):
+        return list(sheets)
+    rows = pd.concat(draws).sort_index()
+    rounds = rows.drop_duplicates("key").groupby(["period", "size", "open"]).size()  # a draw may be in several files
+    fractions, result = rounds / rounds.index.get_level_values("open"), list(sheets)
+    for i, own in draws.items():
+        chances = read_numbers(sheets[i], [CHANCE])[CHANCE].copy()
+        for (period, size, n_open), part in own.groupby(["period", "size", "open"]):
+            if len(others := fractions[period]) > 1:
+                each = np.outer(chances[part.index] / others[size, n_open], others).clip(max=1)
+                each *= part["rank"].to_numpy()[:, None] < others.index.get_level_values("size").to_numpy()
+                chances[part.index] = 1 - (1 - each).prod(axis=1)
+        result[i] = sheets[i].with_column(CHANCE, pa.array(chances))
+    return result
+
+
+def rows_of(asked: Piece, table: Piece, target: str, chance: str | None, any_equal: bool = False) -> Array:
+    """Each asked row's position in the table, or -1."""
+    return Finder(table, target, chance, any_equal).rows(asked)
+
+
+def with_labels(
+    table: Piece, target: str, sheets: Sequence[Source | Piece], chance: str | None = None, any_equal: bool = False
+) -> Piece:
     """The table with the sheets' labels in ``target``, and their chances in ``chance`` (default: `CHANCE`).
 
-    Either column is added if the table lacks it.
+    Either column is added if the table lacks it. ``any_equal`` is that of `Finder`.
     """
     sheet, n_found, n_labels = table.sheet, 0, 0
     y = np.array(texts(table[target]).to_pylist() if sheet.positions(target) else [""] * len(table), object)
     pending = {"", *map(str, sheet.dialect.no_label)}
-    chances, digests = np.full(len(table), np.nan), dict[Any, Array]()
+    chances, finder = np.full(len(table), np.nan), Finder(table, target, chance, any_equal)
     for source in sheets:
-        asked = _read(source, sheet.dialect, target)
+        asked = read_sheet(source, sheet.dialect, [KEY, target])
+        for finding in asked.sheet.findings:
+            sheet.findings.add(finding.code, **finding.data)
         labels = np.array(texts(asked[target]).to_pylist(), object)
         sheet.findings.count("sheet_unfinished", np.sum(labels == ""), sheet=str(asked.sheet.path))
         asked, labels = asked.take(np.flatnonzero(labels != "")), labels[labels != ""]
-        rows = _rows(asked, table, target, chance, digests)
+        rows = finder.rows(asked)
         sheet.findings.count("unmatched_labels", np.sum(rows < 0), sheet=str(asked.sheet.path), log=str(sheet.path))
         for i in np.flatnonzero(rows >= 0):
             if y[rows[i]] not in pending and canonical(y[rows[i]]).casefold() != canonical(labels[i]).casefold():
@@ -130,37 +151,3 @@ def with_labels(table: Piece, target: str, sheets: Sequence[Source], chance: str
         known = read_numbers(table, [name])[name] if sheet.positions(name) else np.nan
         table = table.with_column(name, pa.array(np.where(np.isnan(chances), known, chances)))
     return table.with_column(target, pa.array(y, pa.string()))
-
-
-def _rows(asked: Piece, table: Piece, target: str, chance: str | None, digests: dict[Any, Array]) -> Array:
-    """Each asked row's position in the table, or -1."""
-    keys = [_KEY.fullmatch(key.lower()) for key in texts(asked[KEY]).to_pylist()]
-    if None in keys:
-        raise asked.refusal(KEY, [key is None for key in keys], "is no key; leave that column as it was written")
-    own, rows = _identifying(table, target, chance), np.full(len(asked), -1)
-    at, wanted = (
-        np.array([int(key[i], base) for key in filter(None, keys)], np.int64) for i, base in ((1, 10), (2, 16))
-    )
-    shared = own & _identifying(asked)
-    for names in dict.fromkeys([frozenset(shared), frozenset(own)]):  # either may have gained or lost a column
-        if (rows >= 0).any():
-            break
-        there = at.clip(max=len(table) - 1)
-        rows = np.where((at == there) & (_digests(table.take(there), names) == wanted), at, -1)
-        for i in np.flatnonzero(rows < 0):
-            if names not in digests:
-                digests[names] = _digests(table, names)
-            if len(found := np.flatnonzero(digests[names] == wanted[i])) > 1:
-                why = f"fits {len(found)} equal rows of {table.sheet.path}, which have moved; keep its rows in order"
-                raise asked.refusal(KEY, np.arange(len(asked)) == i, why)
-            rows[i] = found[0] if len(found) else -1
-    _check_cells(asked.take(np.flatnonzero(rows >= 0)), table.take(rows[rows >= 0]), shared)
-    return rows
-
-
-def _check_cells(asked: Piece, found: Piece, names: set[str]) -> None:
-    """A spreadsheet may respell cells. But if a column holds the right ones in the wrong rows, it was sorted alone."""
-    for name in sorted(names):
-        ours, theirs = cell_digests(found[name]), cell_digests(asked[name])
-        if (moved := (ours != theirs) & np.isin(theirs, ours)).sum() > 1:
-            raise asked.refusal(name, moved, f"is not of the row that its {KEY} names; sort all columns together")

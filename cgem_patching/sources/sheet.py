@@ -30,6 +30,10 @@ class Dialect:
         Whether Yes and yes are two classes or one.
     no_label, classes : sequence
         Words in the labels that stand for "not known yet", and words that are classes, though they may not look it.
+    table : str or None
+        Of a database that is given by its URL.
+    labels_encoding, labels_sheet : str or None
+        Of the tables of labels. One that is not UTF-8 has the file's ``encoding`` by default.
     """
 
     separator: str | None = None
@@ -40,6 +44,9 @@ class Dialect:
     label_case: str | None = None
     no_label: Sequence[Any] = ()
     classes: Sequence[Any] = ()
+    table: str | None = None
+    labels_encoding: str | None = None
+    labels_sheet: str | None = None
 
 
 @dataclass

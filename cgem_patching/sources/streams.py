@@ -59,8 +59,12 @@ def reading(path: Any, *more: type[Exception]) -> Iterator[None]:
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
+class WrongEncoding(UserError):
+    pass
+
+
 def _wrong_encoding(where: Any) -> UserError:
-    return UserError(f"{where} is not text in the expected encoding; give it, as in --encoding cp1252 or utf-16.")
+    return WrongEncoding(f"{where} is not text in the expected encoding; give it, as in --encoding cp1252 or utf-16.")
 
 
 def blocks(path: Path, encoding: str) -> Iterator[list[str]]:

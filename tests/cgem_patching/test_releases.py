@@ -24,8 +24,10 @@ def test_a_patch_with_durations_intervals_months_and_hindi_answers_as_it_did(tmp
         assert (patch.apply(new)["patched"] == new["actual"]).mean() > 0.9
 
 
-def test_a_monitors_sheet_finds_its_rows():
-    watch = cp.monitor(SAVED / "log.csv", "actual", "said", **ROLES, period=100, labels=[SAVED / "ask.csv"])
+@pytest.mark.parametrize("anew", [False, True])
+def test_a_monitors_sheet_finds_its_rows(anew):
+    log = pd.read_csv(SAVED / "log.csv", parse_dates=["at"]) if anew else SAVED / "log.csv"
+    watch = cp.monitor(log, "actual", "said", **ROLES, period=100, labels=[SAVED / "ask.csv"])
     assert watch.table["n_labels"].iloc[-1] == 20
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cgem_patching as cp
-from cgem_patching.log.sheets import with_labels, write_request
+from cgem_patching.log.sheets import pooled, read_sheet, with_labels, write_request
 from cgem_patching.sources.readers import read_table
 
 ROWS = np.arange(5, 300, 6)
@@ -87,3 +87,68 @@ def test_only_a_sheet_that_is_known_to_be_unfilled_is_replaced(tmp_path, parcels
     with pytest.raises(cp.UserError, match="labels, which would be lost"):
         write_request(path, table, ROWS, "actual")
     assert path.read_bytes() == before
+
+
+def filled(path, table, rows=ROWS, **options):
+    write_request(path, read_table(table, None, []), rows, "actual", **options)
+    return pd.read_csv(path, dtype=str).assign(actual="late")
+
+
+def labeled(table, sheets, **dialect):
+    found = with_labels(read_table(table, cp.Dialect(**dialect), []), "actual", sheets)
+    return np.flatnonzero(np.array(found["actual"].to_pylist()) != "").tolist()
+
+
+TIMES = pd.Series(pd.date_range("2024-01-01 00:00:01.25", periods=300, freq="7h"))
+UNIX = (TIMES - pd.Timestamp(0)).dt.total_seconds()
+
+
+@pytest.mark.parametrize("first", [TIMES, UNIX])
+@pytest.mark.parametrize("times", [
+    TIMES.dt.strftime("%Y-%m-%dT%H:%M:%SZ"), TIMES.dt.strftime("%d.%m.%Y %H:%M:%S"), TIMES.dt.as_unit("s"), UNIX * 1000,
+    TIMES.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"), UNIX / 86400 + 25569,
+])  # fmt: skip
+def test_a_log_that_was_saved_anew(tmp_path, first, times):
+    log = pd.DataFrame({"at": first, "x": np.arange(300) % 3 * np.pi, "ok": True, "took": pd.Timedelta("90s")})
+    sheet = filled(tmp_path / "a.csv", log)[["row_key", "actual"]]
+    anew = log.assign(at=times, x=log["x"].astype(np.float32), ok="TRUE", took=90)[3:]
+    anew.to_csv(tmp_path / "log.csv", index=False, sep=";", decimal=",")
+    assert labeled(anew, [sheet]) == labeled(tmp_path / "log.csv", [sheet]) == list(ROWS - 3)
+
+
+def test_dates_that_were_in_doubt_when_the_sheet_was_written(tmp_path):
+    log = pd.DataFrame({"at": TIMES.dt.strftime("%d/%m/%Y %H:%M")})
+    assert labeled(log, [filled(tmp_path / "a.csv", log[:30], ROWS[:4])]) == list(ROWS[:4])
+
+
+def test_hidden_columns_and_vectors(tmp_path):
+    log = pd.DataFrame({"v": list(np.random.default_rng(0).random((300, 5))), "old": "a"})
+    sheet = filled(tmp_path / "a.csv", log, hidden=["old", "absent"])
+    assert list(sheet) == ["row_key", "actual"]
+    assert labeled(log.assign(old="b", new="c")[3:], [sheet]) == list(ROWS - 3)
+
+
+def test_a_sheet_with_its_own_encoding_or_tab(tmp_path, parcels):
+    log = parcels(300).drop(columns="actual").assign(town="Köln")
+    sheet = filled(tmp_path / "a.csv", log)
+    sheet.to_csv(tmp_path / "a.csv", index=False, encoding="cp1252")
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        sheet[:2].to_excel(book, sheet_name="draft", index=False), sheet.to_excel(book, sheet_name="final", index=False)
+    for name, field, value in (("a.csv", "labels_encoding", "cp1252"), ("a.xlsx", "labels_sheet", "final")):
+        with pytest.raises(cp.UserError, match=field.replace("_", "-")):
+            labeled(log, [tmp_path / name])
+        assert labeled(log, [tmp_path / name], **{field: value}) == list(ROWS)
+
+
+def test_the_chances_of_two_rounds_are_pooled(tmp_path, parcels):
+    def sheet(name, rows, among, n_open):
+        chances = np.full(len(rows), len(rows) / n_open)
+        found = filled(tmp_path / name, parcels(300), np.array(rows), chances=chances, among=among, n_open=n_open)
+        return read_sheet(found, cp.Dialect(), [])
+
+    other = sheet("a.csv", range(10), np.arange(100), 100)
+    first = sheet("b.csv", range(100, 120), np.arange(100, 200), 100)
+    grown = sheet("c.csv", range(191, 209), np.arange(100, 300), 180)
+    found = [each["chance"].to_pylist() for each in pooled([other, first, grown, first])]
+    both = 1 - (1 - 0.2) * (1 - 0.1)
+    assert found == [pytest.approx(each) for each in ([0.1] * 10, [both] * 20, [both] * 9 + [0.1] * 9, [both] * 20)]

@@ -1,0 +1,179 @@
+"""The key by which a sheet's row finds its row of a table. docs/files.md gives its format.
+
+It holds the row's position and two digests of its cells: of their spelling, and of their meaning. The first outlives a
+change in how a column is understood as the table grows, and the second a change in how the table is saved.
+"""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..errors import UserError
+from ..findings import Findings
+from ..shorthands import Array
+from ..sources.cells import GAPS, as_stored, canonical, distinct, is_gap, is_typed_number, mask, texts
+from ..sources.sheet import Piece, plain
+from .dates import are_dates, each_as_date
+from .numbers import numeric_share, read_numbers
+from .schema import ID_NAME
+from .times import read_times
+from .vectors import read_vectors, vector_length
+
+KEY, CHANCE = "row_key", "chance"
+_KEY = re.compile(
+    r"r(?P<row>\d{1,12})k(?P<spelled>[0-9a-f]{12})(m(?P<meant>[0-9a-f]{12}))?"
+    r"(p(?P<period>[0-9a-f]{8})r(?P<rank>\d{1,12})n(?P<size>\d{1,12})u(?P<open>[1-9]\d{0,11}))?"
+)
+_ADDED = re.compile(rf"{KEY}|{CHANCE}|changed|patched(_.*)?")
+_TIME_NAME = re.compile(r"time|date|day|when|stamp|created|(^|[_ ])(at|on|ts)$")
+
+
+def parsed(sheet: Piece) -> list[re.Match[str]]:
+    keys = [_KEY.fullmatch(key.lower()) for key in texts(sheet[KEY]).to_pylist()]
+    if None in keys:
+        raise sheet.refusal(KEY, [key is None for key in keys], "is no key; leave that column as it was written")
+    return list(filter(None, keys))
+
+
+def identifying(piece: Piece, *others: str | None) -> frozenset[str]:
+    """The columns that a key may rest on."""
+    names = {plain(name) for name in piece.sheet.names if len(piece.sheet.positions(name)) == 1}
+    return frozenset(name for name in names - set(map(plain, others)) if not _ADDED.fullmatch(name))
+
+
+def cell_digests(column: Any) -> Array:
+    """Of the cells' spelling. Saved sheets and models hold these, so they never change."""
+    codes, cells = distinct(as_stored(column))
+    return pd.util.hash_array(np.array(list(map(_comparable, cells)), object))[codes]
+
+
+def _comparable(text: str) -> str:
+    """A fraction has the digits that it keeps in every format."""
+    text = canonical(text)
+    return f"{np.float32(text):.6g}" if re.fullmatch(r"-?\d*\.\d+(e[-+]?[012]?\d)?|-?\de-\d+", text) else text
+
+
+def meanings(piece: Piece, name: str) -> Array:
+    """A digest of each cell: a time by its second, a fraction by six digits, a vector by its first numbers."""
+    piece = replace(piece, sheet=replace(piece.sheet, findings=Findings(), decimals=dict(piece.sheet.decimals)))
+    column = piece[name]
+    with suppress(UserError):
+        if length := vector_length(column):
+            return combined(map(_of_numbers, read_vectors(piece, name, length).T[:4]), len(piece))
+        if not is_typed_number(column) and are_dates(text := texts(column)):
+            seconds, rows = np.full(len(piece), np.nan), np.flatnonzero(~mask(is_gap(text)))
+            seconds[rows] = read_times(piece.take(rows), name).astype("datetime64[s]").astype(float)
+            return _of_numbers(seconds)
+        if is_typed_number(column) or numeric_share(text) >= 0.8:
+            numbers = read_numbers(piece, [name])[name]
+            if not ID_NAME.fullmatch(piece.sheet.names[piece.sheet.position(name)]):
+                dates = each_as_date(numbers, bool(_TIME_NAME.search(name))).astype("datetime64[s]")
+                numbers = np.where(np.isnat(dates), numbers, dates.astype(float))
+            return _of_numbers(numbers)
+    codes, cells = distinct(column)
+    words = ["" if cell.lower() in GAPS else " ".join(normalize("NFKC", canonical(cell)).split()) for cell in cells]
+    return pd.util.hash_array(np.array(words, object))[codes]
+
+
+def _of_numbers(numbers: Array) -> Array:
+    short = numbers.astype(np.float32).astype(float)
+    with np.errstate(all="ignore"):
+        step = 10 ** (np.floor(np.log10(np.abs(short))) - 5)
+        rounded = np.where(numbers % 1 == 0, numbers, (np.round(short / step) * step).astype(np.float32))
+    return pd.util.hash_array(np.nan_to_num(rounded, nan=np.inf) + 0.0)
+
+
+def combined(digests: Iterable[Array], n_rows: int) -> Array:
+    """One digest of 48 bits for each row."""
+    total = np.zeros(n_rows, np.uint64)
+    for digest in digests:
+        total = pd.util.hash_array(total) + digest
+    return pd.util.hash_array(total) >> np.uint64(16)
+
+
+def spelled(piece: Piece, names: Iterable[str]) -> Array:
+    return combined((cell_digests(piece[name]) for name in sorted(names)), len(piece))
+
+
+def meant(piece: Piece, names: Iterable[str]) -> Array:
+    return combined((meanings(piece, name) for name in sorted(names)), len(piece))
+
+
+def vectors_in(table: Piece) -> frozenset[str]:
+    return frozenset(name for name in identifying(table) if vector_length(table[name]))
+
+
+def keys_of(table: Piece, rows: Array, names: frozenset[str], among: Array | None, n_open: int) -> Any:
+    """``among`` are all rows of the period that was drawn from, oldest first, of which ``n_open`` had no label."""
+    vectors, digests = names & vectors_in(table), meant(table, names)
+    written = digests[rows] if vectors else spelled(table.take(rows), names)  # a sheet shows no vectors
+    keys = [f"r{row}k{first:012x}m{digests[row]:012x}" for row, first in zip(rows, written, strict=True)]
+    if among is not None:
+        period, ranks = f"{digests[among[0]]:012x}"[:8], pd.Index(among).get_indexer(rows)
+        keys = [f"{key}p{period}r{rank}n{len(among)}u{n_open}" for key, rank in zip(keys, ranks, strict=True)]
+    return pa.array(keys, pa.string())
+
+
+def is_as_written(sheet: Piece, target: str) -> bool:
+    """Whether the keys are those of the sheet's own cells."""
+    return [int(key["spelled"], 16) for key in parsed(sheet)] == spelled(sheet, identifying(sheet, target)).tolist()
+
+
+class Finder:
+    """Finds rows in a table. With ``any_equal``, positions are not used, and equal rows are taken in turn."""
+
+    def __init__(self, table: Piece, target: str, chance: str | None, any_equal: bool) -> None:
+        self.table, self.target, self.any_equal = table, target, any_equal
+        self.own = identifying(table, target, chance)
+        self.vectors, self.given = self.own & vectors_in(table), dict[str, int]()
+        self.digests = cache(lambda way, names: way(table, names))
+
+    def rows(self, asked: Piece) -> Array:
+        """Each asked row's position in the table, or -1."""
+        keys, shared, rows = parsed(asked), self.own & identifying(asked), np.full(len(asked), -1)
+        wanted = {spelled: [int(key["spelled"], 16) for key in keys]}
+        if all(key["meant"] for key in keys):
+            wanted[meant] = [int(key["meant"], 16) for key in keys]
+        elif is_as_written(asked, self.target):  # format 1
+            wanted[meant] = meant(asked, shared).tolist()
+        for names in dict.fromkeys([shared, shared | self.vectors, self.own]):  # either may have lost a column
+            for way, digests in wanted.items():
+                if (rows < 0).any():
+                    self._find(asked, keys, way, names, np.array(digests, np.uint64), rows)
+            if (rows >= 0).any():
+                break
+        _check_cells(asked.take(np.flatnonzero(rows >= 0)), self.table.take(rows[rows >= 0]), shared)
+        return rows
+
+    def _find(self, asked: Piece, keys: Any, way: Any, names: frozenset[str], wanted: Array, rows: Array) -> None:
+        table, at = self.table, np.array([int(key["row"]) for key in keys], np.int64)
+        if not self.any_equal:
+            there = at.clip(max=len(table) - 1)
+            digests = spelled(table.take(there), names) if way is spelled else self.digests(way, names)[there]
+            rows[:] = np.where((rows < 0) & (at == there) & (digests == wanted), at, rows)
+        for i in np.flatnonzero(rows < 0):
+            if not len(found := np.flatnonzero(self.digests(way, names) == wanted[i])):
+                continue
+            if len(found) > 1 and not self.any_equal:
+                why = f"fits {len(found)} equal rows of {table.sheet.path}, which have moved; keep its rows in order"
+                raise asked.refusal(KEY, np.arange(len(asked)) == i, why)
+            if self.any_equal and table.sheet.positions(self.target):
+                found = found[np.argsort(~mask(is_gap(texts(table[self.target].take(found)))), kind="stable")]
+            free = found[~np.isin(found, list(self.given.values()))] if self.any_equal else found
+            rows[i] = self.given.setdefault(keys[i][0], free[0] if len(free) else found[0])
+
+
+def _check_cells(asked: Piece, found: Piece, names: frozenset[str]) -> None:
+    """A spreadsheet may respell cells. But if a column holds the right ones in the wrong rows, it was sorted alone."""
+    for name in sorted(names):
+        ours, theirs = cell_digests(found[name]), cell_digests(asked[name])
+        if (moved := (ours != theirs) & np.isin(theirs, ours)).sum() > 1:
+            raise asked.refusal(name, moved, f"is not of the row that its {KEY} names; sort all columns together")
