@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client import Counter, Histogram, generate_latest
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -19,7 +19,7 @@ from starlette.routing import Route
 
 from ..errors import DataWarning, UserError
 from ..shorthands import Config
-from .reloading import Served
+from .reloading import NAMESPACE, Served
 from .scoring import predictions, rows_of
 
 MAX_BYTES = 10 * 2**20  # of a request: some 50,000 rows of ten columns, which take about a second
@@ -30,22 +30,14 @@ _warned: ContextVar[dict[str, None]] = ContextVar("warned")  # what the patch ha
 
 class _Service:
     def __init__(self, served: Served) -> None:
-        self.served, self.registry = served, CollectorRegistry()
-        ours: Config = {"namespace": "cgem_patching_serve", "registry": self.registry}
+        self.served, self.registry = served, served.registry
+        ours: Config = {"namespace": NAMESPACE, "registry": self.registry}
         requests = Counter("requests", "Requests to /invocations, by their status.", ["code"], **ours)
         self.requests = {code: requests.labels(code) for code in (200, 400, 413, 500)}
         self.seconds = Histogram("request_seconds", "Time to read and answer a request.", buckets=_BUCKETS, **ours)
         self.rows = Counter("rows", "Rows that were answered.", **ours)
         self.changed = Counter("changed_rows", "Rows whose prediction the patch changed.", **ours)
         self.warned = Counter("warned_requests", "Requests that were answered with a warning.", **ours)
-        states: dict[str, tuple[str, Callable[[], float]]] = {
-            "model_version": ("The version of the patch in use.", lambda: served.patch.history()[-1].number),
-            "model_stale": ("1 while the model's file is missing or damaged.", lambda: served.stale),
-            "model_reloads": ("Replaced model files that were taken up.", lambda: served.n_loaded),
-            "model_refusals": ("Replaced model files that could not be opened.", lambda: served.n_refused),
-        }
-        for name, (what, value) in states.items():
-            Gauge(name, what, **ours).set_function(value)
 
     async def invocations(self, request: Request) -> Response:
         started, status = time.perf_counter(), 500

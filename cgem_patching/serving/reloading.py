@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from prometheus_client import CollectorRegistry, Counter, Gauge
+
 from ..loading import load
 from ..patch import Patch
 
+NAMESPACE = "cgem_patching_serve"
 _SECONDS = 0.25  # between two looks at the file; a look is one stat call
 _log = logging.getLogger("uvicorn.error")
 
@@ -18,7 +21,13 @@ class Served:
     """``patch`` is the last one that opened whole. A request reads it once, and so is answered by one version."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.stale, self.n_loaded, self.n_refused = path, False, 0, 0
+        self.path, self.registry = path, CollectorRegistry()
+        ours: Any = {"namespace": NAMESPACE, "registry": self.registry}
+        self._stale = Gauge("model_stale", "1 while the model's file is missing or damaged.", **ours)
+        self._reloads = Counter("model_reloads", "Replaced model files that were taken up.", **ours)
+        self._refusals = Counter("model_refusals", "Replaced model files that could not be opened.", **ours)
+        version = Gauge("model_version", "The version of the patch in use.", **ours)
+        version.set_function(lambda: self.patch.history()[-1].number)
         self._stamp = self._stamped()
         self.patch = _ready(path)
 
@@ -36,10 +45,12 @@ class Served:
         try:
             self.patch = _ready(self.path)
         except Exception as error:  # whatever is wrong with the new file, the old patch goes on answering
-            self.stale, self.n_refused = True, self.n_refused + 1
+            self._refusals.inc()
+            self._stale.set(1)
             _log.warning("The model in use is kept: %s", error)
         else:
-            self.stale, self.n_loaded = False, self.n_loaded + 1
+            self._reloads.inc()
+            self._stale.set(0)
 
     @contextmanager
     def watching(self) -> Iterator[None]:

@@ -54,9 +54,7 @@ def querying(name: Any, url: str = "") -> Iterator[None]:
 
 
 def database_sheet(source: Any, dialect: Dialect) -> Database:
-    table, name, address = (
-        (source, "The Ibis table", "") if is_ibis(source) else _table_at(source, getattr(dialect, "table", None))
-    )
+    table, name, address = (source, "The Ibis table", "") if is_ibis(source) else _table_at(source, dialect.table)
     with querying(name):
         table = portable(table)
         schema = table.schema().to_pyarrow()

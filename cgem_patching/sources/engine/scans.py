@@ -18,7 +18,7 @@ from pyarrow.parquet import ParquetWriter
 from ..cells import as_text
 from ..sheet import Piece, Sheet
 from .databases import UNPLACED, Database, querying
-from .united import FILE, Folder, as_kind, unit_of
+from .united import FILE, Folder, as_kind, computable_kind, unit_of
 
 _MEMORY = "768MB"  # DuckDB spills to disk beyond it; its default is most of the machine's
 _MOST_THREADS = 8  # each needs about 100 MB of that
@@ -112,7 +112,8 @@ class Engine:
 
     def _copied(self, sheet: Sheet) -> Scan:
         """Through our own readers into a scratch file, so that a cell means what it does in a small file."""
-        schema = sheet.schema or pa.schema([(name, pa.string()) for name in sheet.header])
+        kinds = map(computable_kind, sheet.schema.types) if sheet.schema else [pa.string()] * len(sheet.header)
+        schema = pa.schema(list(zip(sheet.header, kinds, strict=True)))
         kinds = [pa.string() if kind == pa.null() else kind for kind in schema.types]
         stored = pa.schema([*((f"c{i}", kind) for i, kind in enumerate(kinds)), ("place", pa.int64())])
         path, unit = self._scratch / f"{self._n_views}.parquet", UNPLACED

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ...errors import UserError
 from ...folders import files_of, partitions_of, root_of
-from ..cells import as_text
+from ..cells import as_text, computable
 from ..sheet import Dialect, Piece, Sheet, plain
 from ..streams import is_compressed, kind_of, reading
 
@@ -57,7 +57,9 @@ def united(source: Path, dialect: Dialect, wanted: Sequence[str], open_file: Ope
     for each in map(opened, files):  # one at a time, since each may hold a block of its file
         for i, key in enumerate(_keys(each)):
             names.setdefault(key, {})[each.header[i]] = None
-            types.setdefault(key, {}).update({} if each.schema is None else {each.schema[i].type: None})
+            types.setdefault(key, {}).update(
+                {} if each.schema is None else {computable_kind(each.schema[i].type): None}
+            )
             n_files[key] += 1
         forms.add((each.separator, each.is_json))
         sheet.categories |= each.categories
@@ -87,6 +89,12 @@ def united(source: Path, dialect: Dialect, wanted: Sequence[str], open_file: Ope
     keys = [*names, *((plain(name), 0) for name in own)]
     sheet.pieces = _pieces(sheet, keys, {(plain(name), 0): values for name, values in parts.items()}, opened)
     return sheet
+
+
+def computable_kind(kind: Any) -> Any:
+    """The type that a column has once it is in a piece."""
+    found = computable(pa.nulls(0, kind)).type
+    return kind if found == pa.null() else found
 
 
 def _common(kinds: list[Any]) -> Any:
@@ -121,9 +129,10 @@ def _pieces(sheet: Folder, keys: list[Key], parts: dict[Key, Any], opened: Calla
             yield Piece(sheet, columns, i * FILE + piece.places.astype("int64"), unit)
         for finding in each.findings:
             data = dict(finding.data)
-            sheet.findings.count(finding.code, data.pop("n"), **data) if "n" in data else sheet.findings.add(
-                finding.code, **data
-            )
+            if "n" in data:
+                sheet.findings.count(finding.code, data.pop("n"), **data)
+            else:
+                sheet.findings.add(finding.code, **data)
 
 
 def as_kind(column: Any, kind: Any) -> Any:

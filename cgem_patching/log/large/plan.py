@@ -1,0 +1,62 @@
+"""What a job needs of a sample, and the share of each stratum's rows that gives it that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import UserError
+from ...shorthands import Array
+
+ROWS, CELLS = 300_000, 10_000_000  # of a sample; the benchmark `engine` measures the error that this leaves
+MOST_STRATA = 1_000_000  # each brings at least one row
+LATEST = 20_000  # rows of the latest period, which `ask` draws from and an alert is about
+_LABELED = 4  # times the rows for labels, since the error of all estimates hangs on them
+_RARE = 0.25  # of a cell's rows are spread evenly over its pairs of prediction and label, for the rare classes
+NEWEST = 20_000  # labels that a patch gets unthinned. Of 100 million it then gets 190,000, which it can all remember
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Counts stay exact for each ``period`` (None: as `monitor` chooses; False: none) and value of the columns ``by``.
+
+    With ``newest`` the sample is one to learn from: it thins out with age, and does not depend on a row's classes.
+    """
+
+    period: Any = False
+    by: Sequence[str | None] = ()
+    newest: bool = False
+
+
+class Unsampled(UserError):
+    """The log cannot be sampled as it was asked for. Its text says why, and what would help."""
+
+    n_rows = 0
+
+
+def balanced_rates(strata: pd.DataFrame, cell: list[str], pair: list[str], n_rows: int) -> Array:
+    """Each cell gets the same number of rows, or all that it has. Those that small cells leave go to the others."""
+    cells, pairs = (strata.groupby(keys, dropna=False).ngroup().to_numpy() for keys in (cell, cell + pair))
+    n, first = strata.n.to_numpy(), np.unique(cells, return_index=True)[1]
+    sizes, n_pair = np.bincount(cells, n), np.bincount(pairs, n)[pairs]
+    shares, low, high = np.where(strata.kind.to_numpy()[first] > 0, _LABELED, 1), 1.0, float(n_rows)
+    while high - low > 1:
+        middle = (low + high) / 2
+        low, high = (middle, high) if np.minimum(sizes, middle * shares).sum() < n_rows else (low, middle)
+    latest = strata.sort_values(["last", "bucket"], na_position="first").bucket[-1:]
+    latest = strata.bucket.isin(latest).to_numpy()[first]
+    quotas = np.maximum(low * shares, latest * min(LATEST, n_rows / 10) * sizes / sizes[latest].sum())
+    n_pairs = np.bincount(cells, n / n_pair)
+    return np.minimum(1, quotas[cells] * np.maximum(1 / sizes[cells], _RARE / (n_pairs[cells] * n_pair)))
+
+
+def fading_rates(strata: pd.DataFrame, n_rows: int) -> Array:
+    """A label's rate is one over the number of labels that are as new. Unlabeled rows keep step with the labels."""
+    at = strata.bucket.rank(method="dense", na_option="top").to_numpy(int)
+    n, labeled, newest = strata.n.to_numpy(), strata.kind.to_numpy() > 0, min(NEWEST, n_rows / 10)
+    labels, others = (np.bincount(at, n * flags) for flags in (labeled, ~labeled))
+    of_labels, of_others = (np.minimum(1, newest / each[::-1].cumsum()[::-1].clip(1)) for each in (labels, others))
+    of_others = np.maximum(of_others / 4, of_labels * labels / others.clip(1))
+    return np.where(labeled, of_labels[at], of_others[at].clip(max=1))

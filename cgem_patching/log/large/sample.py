@@ -1,0 +1,83 @@
+"""Counting and sampling a large log in an engine."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from ...errors import UserError
+from ...shorthands import Array
+from ...sources.engine import Database
+from ...sources.engine.databases import querying
+from ...sources.engine.sampling import counted, drawn, weighted, with_stratum
+from ...sources.engine.scans import Engine, Scan
+from ...sources.readers import Source, open_sheet
+from ...sources.sheet import Dialect, Piece, Sheet
+from ..outcomes import Clock, ticks
+from ..roles import Roles
+from ..sheets import KEY
+from ..times import read_times
+from . import plan as plans
+from .asked import asked_rows
+from .joins import Joined
+from .moments import with_ticks
+from .ordering import note_order
+from .plan import Plan, Unsampled
+from .strata import strata_of
+
+
+def sample(sheet: Sheet, roles: Roles, sheets: list[Source], as_of: Any, plan: Plan) -> tuple[Piece, Array, list[Any]]:
+    """The sampled rows, their weights, and the labels that may be theirs."""
+    with ExitStack() as stack:
+        scan = (engine := Engine(stack)).scan(sheet)
+        try:
+            with querying(sheet.path):
+                return _sample(engine, scan, roles, sheets, as_of, plan)
+        except Unsampled as error:
+            error.n_rows = scan.fetch(scan.table.count()).as_py()
+            raise
+
+
+def _sample(engine: Engine, scan: Scan, roles: Roles, sheets: list[Source], as_of: Any, plan: Plan) -> Any:
+    sheet, table, clock = scan.sheet, scan.table.mutate(turn=scan.table.place), None
+    if roles.time:
+        table, some = with_ticks(scan, scan.table, roles.time, "turn")
+        if not len(some):
+            raise UserError(f"Column {roles.time!r} of {sheet.path} has no times; fill it in, or do without it.")
+        clock = Clock.of(some, roles, as_of)[0]
+    dialect = Dialect(encoding=sheet.dialect.encoding, no_label=sheet.dialect.no_label, table=sheet.dialect.table)
+    opened = [open_sheet(source, dialect, [roles.target]) for source in sheets]
+    keyed = [not roles.id or bool(each.positions(KEY) and not each.positions(roles.id)) for each in opened]
+    for each, is_keyed in zip(opened, keyed, strict=True):
+        each.position(KEY if is_keyed else str(roles.id))
+    scans = [engine.scan(each, not isinstance(sheet, Database)) for each, k in zip(opened, keyed, strict=True) if not k]
+    joined = Joined(scan, scans, roles, clock.now if clock else np.inf) if scans else None
+
+    strata, n_rows = strata_of(scan, table, roles, plan, clock, joined), min(plans.ROWS, plans.CELLS // len(scan.names))
+    coarse = (*strata.cell, *strata.pair, *strata.finer)
+    for keys in dict.fromkeys([(*coarse, *strata.score), coarse]):
+        if (counts := counted(scan, strata.table, keys, plans.MOST_STRATA)) is not None:
+            break
+    else:
+        raise Unsampled("its periods, segments and classes make too many groups to count; take a longer --period")
+    if not len(counts):
+        raise UserError(f"{sheet.path} has no row from before --as-of {as_of}.")
+    table = with_stratum(scan, strata.table, keys)
+    rates = (
+        plans.fading_rates(counts, n_rows)
+        if plan.newest
+        else plans.balanced_rates(counts, strata.cell, strata.pair, n_rows)
+    )
+    asked = [each.whole() for each, is_keyed in zip(opened, keyed, strict=True) if is_keyed]
+    sure = asked_rows(scan, table, asked, roles) if asked else None
+    rows, weights = weighted(scan, counts, drawn(scan, table, counts, rates), sure)
+
+    piece = scan.piece(rows)
+    if not roles.time:
+        note_order(piece, plan)
+    elif not np.allclose(ticks(read_times(piece, roles.time)), rows["turn"].to_numpy(), rtol=1e-15):
+        raise Unsampled(f"the engine cannot read all times in {roles.time!r}; write them alike, as 2024-01-31 12:00")
+    if joined:
+        joined.note_unknown(as_of is not None)
+    sheet.findings.add("sampled", n_rows=int(counts.n.sum()), n_sampled=len(piece))
+    return piece, weights, [*asked, *(joined.of(rows) if joined else [])]

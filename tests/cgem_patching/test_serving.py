@@ -1,0 +1,136 @@
+"""`serve`, as a process on loopback."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pandas as pd
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+import cgem_patching as cp
+from cgem_patching.serving.app import MAX_BYTES
+
+ROW = {"region": "north", "weight": 25.0, "distance": 100.0, "p_late": 0.02, "predicted": "on time"}
+ADDED = ["patched", "changed", "patched_p_late"]
+
+
+@pytest.fixture(scope="module")
+def server(_saved_patch, tmp_path_factory):
+    (model := tmp_path_factory.mktemp("served") / "m").write_bytes(_saved_patch)
+    words = [sys.executable, "-m", "cgem_patching", "serve", model, "--port", "0", "--json"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = urlsplit(json.loads(process.stdout.readline())["url"])
+
+            def ask(body=None, path="/invocations"):
+                client = HTTPConnection(address.netloc, timeout=60)
+                client.request(
+                    "GET" if body is None else "POST", path, json.dumps(body) if type(body) is dict else body
+                )
+                with client.getresponse() as answer:
+                    status, text = answer.status, answer.read().decode()
+                client.close()
+                return status, json.loads(text) if path == "/invocations" else text
+
+            def metric(name, **labels):
+                samples = [
+                    s for family in text_string_to_metric_families(ask(path="/metrics")[1]) for s in family.samples
+                ]
+                return next(s.value for s in samples if (s.name, s.labels) == (f"cgem_patching_serve_{name}", labels))
+
+            yield SimpleNamespace(ask=ask, metric=metric, model=model, address=address)
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert "Traceback" not in process.communicate(timeout=30)[1] and process.returncode == 0
+
+
+def test_it_listens_on_loopback_and_a_taken_port_is_named(server, cli):
+    assert server.address.hostname == "127.0.0.1" and server.ask(path="/ping")[0] == 200
+    assert "--port" in cli("serve", server.model, f"--port {server.address.port}", status=2).err
+    assert "no model" in cli("serve missing.model", status=2).err
+
+
+@pytest.mark.filterwarnings("ignore::cgem_patching.DataWarning")
+@pytest.mark.parametrize("n", [0, 3, 200])
+def test_both_forms_get_the_answers_of_apply(server, patch, parcels, n):
+    rows = parcels(200, seed=5).drop(columns="actual")
+    rows.loc[1, "weight"] = None
+    expected, rows = patch.apply(rows)[ADDED][:n], rows[:n]
+    before = server.metric("rows_total"), server.metric("changed_rows_total")
+    for form in ("records", "split"):
+        status, answer = server.ask({f"dataframe_{form}": json.loads(rows.to_json(orient=form))})
+        assert status == 200
+        pd.testing.assert_frame_equal(pd.DataFrame(answer["predictions"], columns=ADDED), expected, check_dtype=False)
+    after = server.metric("rows_total"), server.metric("changed_rows_total")
+    assert (after[0] - before[0], after[1] - before[1]) == (2 * n, 2 * expected["changed"].sum())
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"{", "no JSON"),
+        (b"\xff\xfe\xfd", "no JSON"),
+        (b"[" * 100_000, "no JSON"),
+        (b"[1]", "dataframe_records"),
+        ({"dataframe_records": [1]}, "list of objects"),
+        ({"dataframe_records": [{}]}, "no column"),
+        ({"dataframe_records": [{}] * 60}, "no column"),
+        ({"dataframe_records": [{"predicted": "late"}]}, "no column"),
+        ({"dataframe_records": [ROW | {"weight": "heavy"}]}, "'weight'"),
+        ({"dataframe_records": [ROW | {"p_late": 7}] * 60}, "'p_late'"),
+        ({"dataframe_records": [ROW | {"patched": 1}]}, "already has"),
+        ({"dataframe_records": [{str(i): 0} for i in range(3000)]}, "limit"),
+        ({"dataframe_split": {"columns": list(ROW), "data": [[1]]}}, "Row 0"),
+        ({"dataframe_split": {"data": [[1]]}}, "columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_gets_400_and_its_cause(server, body, cause):
+    before = server.metric("requests_total", code="400")
+    status, answer = server.ask(body)
+    assert status == 400 and cause in answer["message"]
+    assert server.metric("requests_total", code="400") == before + 1
+
+
+def test_a_large_request_is_refused_also_if_it_does_not_say_its_size(server):
+    for body in (b" " * (MAX_BYTES + 1), (b" " * 2**20 for _ in range(11))):
+        status, answer = server.ask(body)
+        assert status == 413 and "limit" in answer["message"]
+
+
+def test_an_unfamiliar_row_keeps_its_answer_and_says_so(server):
+    for _ in range(2):
+        answer = server.ask({"dataframe_records": [ROW | {"weight": 25_000}]})[1]
+        assert not answer["predictions"][0]["changed"] and "weight" in answer["warnings"][0]
+    assert "warnings" not in server.ask({"dataframe_records": [ROW]})[1]
+
+
+def test_a_replaced_file_is_taken_up_without_a_lost_request_and_a_damaged_one_is_not(server, parcels, model, tmp_path):
+    def answers_until(name, value):
+        def client(_):
+            found, end = [], time.monotonic() + 60
+            while server.metric(name) != value and time.monotonic() < end:
+                found.append(server.ask({"dataframe_records": [ROW]}))
+                time.sleep(0.01)
+            return [*found, server.ask({"dataframe_records": [ROW]})]
+
+        with ThreadPoolExecutor(4) as pool:
+            found = [each for part in pool.map(client, range(4)) for each in part]
+        assert {status for status, _ in found} == {200} and server.metric(name) == value
+        return [answer["predictions"][0]["patched"] for _, answer in found]
+
+    server.model.write_bytes(model.read_bytes()[:1000])
+    assert set(answers_until("model_stale", 1)) == {"late"}
+    cp.Patch("actual", "predicted").fit(parcels(300, drifted=False)).save(tmp_path / "other")
+    shutil.copy(tmp_path / "other", server.model)
+    assert answers_until("model_stale", 0)[-1] == "on time"
+    shutil.move(model, server.model)
+    assert answers_until("model_reloads_total", 2)[-1] == "late"
