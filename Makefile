@@ -8,10 +8,10 @@ path = $(if $(2),"$(1)='$(2)'")
 OVERRIDES = profile=$(PROFILE) $(call path,data,$(DATA)) $(call path,out,$(OUT)) \
 	offline=$(if $(call on,$(OFFLINE)),true,false) $(if $(call on,$(FRESH)),fresh=true) $(ARGS)
 
-.PHONY: help install test spark lint browser findings docs reproduce figures verify prune bench data lock
+.PHONY: help install test test-text spark lint browser findings docs reproduce figures verify prune bench data lock
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
 	@echo 'Options: PROFILE=quick|paper DATA=folder OUT=folder OFFLINE=1 FRESH=1 ARGS="further overrides"'
 
 $(BIN)/python:
@@ -38,6 +38,14 @@ test: .venv/installed-test .venv/tools/installed ## Run the tests
 spark: .venv/installed-test ## Run the engine's tests on local Spark, which needs Java 17
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[spark]'
 	SPARK=1 $(BIN)/python -m pytest -q tests/engines/test_large.py -k spark
+
+.venv-text/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-text
+	.venv-text/bin/python -m pip install --quiet --editable '.[text]' pytest hypothesis
+	@touch $@
+
+test-text: .venv-text/installed ## Test featurize --text with the real MiniLM
+	.venv-text/bin/python -m pytest -q tests/cgem_patching/test_texts.py
 
 lint: .venv/installed-test ## Run ruff and mypy
 	$(BIN)/ruff check .
