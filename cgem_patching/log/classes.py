@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 from unicodedata import normalize
@@ -18,6 +19,10 @@ MAX_CLASSES = 1000
 _PENDING = GAPS | {"pending", "unknown", "unlabeled", "unlabelled", "tbd", "todo", "missing", "nil", "nat", "\\n"}
 _CODES = {"-1", "-9", "-99", "-999", "-9999", "999", "9999"}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
+_FAILURE = re.compile(
+    r"(?i)(not|n't|un|fail\w*) ?(be |to )?pars|pars\w* ?(error|fail)|abstain|abstention|^refus|^timeout"
+)
+_STRAY_SHARE = 0.01  # of a typical class's rows: a real class that is so rare, and never seen, moves no overall metric
 TWO_VALUED = (("0", "1"), ("false", "true"), ("no", "yes"))
 TRUTH = {word: value for pair in TWO_VALUED for value, word in enumerate(pair)}
 
@@ -30,12 +35,13 @@ def class_name(value: Any) -> str:
 class Classes:
     """The classes that a model knows, each under its `canonical` spelling. An empty text is no label."""
 
-    __stored__ = "classes", "known case no_label declared"
+    __stored__ = "classes", "known case no_label declared -strays"
 
     known: list[str] = field(default_factory=list)
     case: str | None = None
     no_label: list[str] = field(default_factory=list)
     declared: list[str] = field(default_factory=list)  # by the user, so never doubted
+    strays: frozenset[str] = frozenset()  # the known words that are no class, but answers such as "could not parse"
 
     def told(self, dialect: Dialect | None) -> Self:
         """A copy that has what the user says. Reading adds to ``known``, so each file is read with a copy."""
@@ -111,6 +117,13 @@ class Classes:
         """True labels, where no prediction stands beside them. ``partly`` says that many are expected to be pending."""
         before, y = set(self.known), self.read(piece, target)
         by_class = np.sum(y[1:] != y[:-1]) < len(set(y)) and not partly  # then some class has to fill the end
+        for label in (label for label in self._doubted(before) if label in _CODES):
+            others, rows = [other for other in self.known if other != label], y == label
+            if len(others) > 1 and not any(other.startswith("-") for other in others):
+                instead_of_gaps = partly and rows.mean() > 0.5 and "" not in set(y)
+                if instead_of_gaps or (not by_class and np.mean(rows[1:] != rows[:-1]) < 0.1 and _fills_the_end(rows)):
+                    raise _marker(piece, target, rows, "looks like the mark of an unlabeled row")
+                piece.sheet.findings.count("doubtful_class", rows.sum(), label=label)
         for label in (label for label in self._doubted(before) if label.casefold() in _PENDING):
             if self._among_numbers(label, set(self.known)):
                 raise _marker(piece, target, y == label, "stands among numbers")
@@ -118,10 +131,10 @@ class Classes:
                 raise _marker(piece, target, y == label, "fills the last rows")
         return y
 
-    def pair(self, piece: Piece, target: str, prediction: str) -> tuple[Array, Array]:
+    def pair(self, piece: Piece, target: str, prediction: str, rivals: Iterable[str] = ()) -> tuple[Array, Array]:
         """A log's true labels and predictions, held to each other and to the classes known so far."""
         before, answers = set(self.known), self.read(piece, prediction)
-        given = {*before, *answers} - {""}
+        given = {*before, *answers, *(label for name in rivals for label in set(self.read(piece, name)))} - {""}
         y = self.read(piece, target)
         refuse_scores(prediction, set(answers) - {""}, {*before, *y})
         for label in self._doubted(before):
@@ -156,14 +169,30 @@ class Classes:
             raise _other_coding(f"Column {target!r}", set(y), f"column {prediction!r}", set(answers))
         for label in [label for label in self.known if label not in given][:20]:
             piece.sheet.findings.count("new_class", counts[label], label=label)
+        self.find_strays(piece, answers, y, {*before, *renamed})
         return y, answers
+
+    def find_strays(self, piece: Piece, answers: Array, y: Array, settled: Iterable[str] = ()) -> None:
+        """Add the answers that are never a label to ``strays``, if they read as failures or are next to none."""
+        codes, words = pd.factorize(answers)
+        counts, true = np.bincount(codes), {"", *pd.unique(y), *self.declared}
+        rare = counts / len(codes) < _STRAY_SHARE * np.sum((counts / len(codes)) ** 2)
+        found = {
+            word: n
+            for word, n, seldom in zip(words, counts.tolist(), rare, strict=True)
+            if word not in true and (_FAILURE.search(word) or (seldom and len(true) > 1 and word not in settled))
+        }
+        if found and len(set(self.known) - set(found)) >= 2:
+            self.strays |= set(found)
+            piece.sheet.findings.count("stray_answers", sum(found.values()), labels=sorted(found)[:3])
 
     def _doubted(self, settled: set[str]) -> list[str]:
         return [label for label in self.known if label not in settled and label not in self.declared]
 
     def _among_numbers(self, label: str, classes: set[str]) -> bool:
         others = {other for other in classes if other != label and other.casefold() not in _PENDING}
-        if not others or not all(_NUMBER.fullmatch(other) or other in ("True", "False") for other in others):
+        numbers = all(_NUMBER.fullmatch(other) or other in ("True", "False") for other in others)
+        if not others or not numbers or any(re.match(r"0\d", other) for other in others):  # 007 is a name
             return False
         return label in _CODES or not (_NUMBER.fullmatch(label) or label in ("True", "False"))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from ..shorthands import Array
 from ..sources.cells import distinct
 from ..sources.sheet import Piece, plain
 from .classes import Classes
+from .items import by_majority, first_rows
 from .joining import ids_of
 from .leaks import without_leaks
 from .numbers import read_numbers
@@ -23,9 +24,10 @@ from .roles import Roles
 from .schema import Choices, Schema
 from .scores import Scores
 from .sheets import KEY
-from .times import read_times, running_backwards
+from .times import log_times, running_backwards
 
 _ROWS_FOR_SCHEMA = 50_000  # spread over the log; more would only cost time
+_BY_ROW = {"order", "y", "answers", "chances", "times", "weights"}
 _ROWS_WITHOUT_REPORT = 30  # at a precision of 10 %, so many flagged rows have no report 4 times in 100
 
 
@@ -52,19 +54,29 @@ class Log:
 
     @classmethod
     def of(
-        cls, table: Piece, roles: Roles, classes: Classes, scoring: Scores | None = None, order_only: bool = False
+        cls,
+        table: Piece,
+        roles: Roles,
+        classes: Classes,
+        scoring: Scores | None = None,
+        order_only: bool = False,
+        dated: bool = False,
+        rivals: Sequence[str] = (),
     ) -> Self:
-        """``classes`` and ``scoring`` are what is settled already. With ``order_only``, times serve only to sort."""
+        """``classes`` and ``scoring`` are what is settled already. With ``order_only``, times serve only to sort.
+
+        With ``dated``, numbers are taken for dates if they can be. ``rivals`` hold further models' answers.
+        """
         order, times, classes = np.arange(len(table)), None, classes.told(table.sheet.dialect)
         if roles.time:
-            times = read_times(table, roles.time, order_only)
+            times = log_times(table, roles.time, order_only, dated)
             if times[0] > times[-1]:  # rows of one time are then newest first too
                 order = order[::-1]
             order = order[np.argsort(times[order], kind="stable")]
             table, times = table.take(order), times[order]
         elif backwards := running_backwards(table):
             table.sheet.findings.add("runs_backwards", column=backwards[0])
-        y, answers = classes.pair(table, roles.target, roles.prediction)
+        y, answers = classes.pair(table, roles.target, roles.prediction, rivals)
         log = cls(table, order, roles, classes, y, answers, chances_of(table, roles.chance), times)
         if roles.scores:
             log.scoring = scoring or Scores.of(table, roles.scores, classes, answers)
@@ -79,6 +91,19 @@ class Log:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    def take(self, rows: Array) -> Self:
+        arrays = {name: value[rows] for name, value in vars(self).items() if name in _BY_ROW and value is not None}
+        scores = None if self.scores is None else self.scores.iloc[rows].reset_index(drop=True)
+        outcomes = self.outcomes and self.outcomes.take(rows)
+        return replace(self, table=self.table.take(rows), scores=scores, outcomes=outcomes, **arrays)
+
+    def items(self, job: str = "pool", others: Sequence[str | None] = ()) -> Array:
+        """One row of each item, with its commonest label. Its rows may differ in ``others``; see `first_rows`."""
+        roles = self.roles
+        outcomes = [roles.target, roles.chance, roles.time, roles.label_time, *others]
+        first = first_rows(self.table, outcomes, self.y, self.times, job)
+        return first if (first == np.arange(len(self))).all() else by_majority(first, self.y)
 
     @property
     def pending(self) -> Array:

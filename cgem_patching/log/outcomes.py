@@ -1,5 +1,6 @@
 """Outcomes that come late: what was known at a moment, and which rows are still pending."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -13,9 +14,10 @@ from ..errors import UserError
 from ..shorthands import Array
 from ..sources.cells import is_gap, mask, texts
 from ..sources.sheet import Piece
+from .dates import as_dates
 from .roles import Roles
 from .sheets import CHANCE
-from .times import read_times
+from .times import log_times, read_times
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Clock:
         """Also each row's time."""
         if not roles.time:
             raise UserError("--as-of needs --time, the column that says when each row was predicted.")
-        times = read_times(table, roles.time)
+        spanned = roles.matures is not None and roles.matures[-1:].isalpha()
+        times = log_times(table, roles.time, dated=spanned or bool(re.match(r"\d{4}[-/]", str(as_of))))
         clock = cls(times.dtype.kind == "M", getattr(table[roles.time].type, "tz", None))
         now = np.inf if as_of is None else clock._moment(as_of)
         maturity = None if roles.matures is None else clock._span(roles.matures)
@@ -43,6 +46,8 @@ class Clock:
         found = np.full(len(table), np.nan)
         if name and table.sheet.positions(name) and len(rows := np.flatnonzero(~mask(is_gap(texts(table[name]))))):
             times = read_times(table.take(rows), name)
+            if self.dated and times.dtype.kind != "M" and (dates := as_dates(times)) is not None:
+                times = times if np.isnat(dates).any() else dates
             if (times.dtype.kind == "M") != self.dated:
                 kind = "date" if self.dated else "number"
                 raise table.take(rows).refusal(name, rows >= 0, f"is no {kind}, as the values of --time are")

@@ -9,15 +9,16 @@ import pyarrow as pa
 
 from ..errors import UserError
 from ..shorthands import Array
-from ..sources.readers import Source, read_table
+from ..sources.readers import Source
 from ..sources.sheet import Dialect, Piece
 from .classes import Classes
 from .joining import labels_by_id, labels_in, latest_rows, with_latest
+from .large import Plan, read_source
 from .log import Log
 from .outcomes import Clock, Outcomes, known_then
 from .roles import Roles
 from .scores import Scores
-from .sheets import CHANCE, KEY, with_labels
+from .sheets import CHANCE, KEY, pooled, read_sheet, with_labels
 from .threshold import with_prediction
 
 
@@ -37,23 +38,30 @@ def read_log(
     classes: Classes | None = None,
     scoring: Scores | None = None,
     order_only: bool = False,
+    dated: bool = False,
+    rivals: Sequence[str] = (),
     unlabeled: bool = False,
+    plan: Plan | None = None,
 ) -> Log:
     """What was known ``as_of`` a moment, or all. ``wanted`` are further columns that must be there.
 
-    With ``unlabeled``, the target's column need not be. The other arguments are those of `Log.of`.
+    With ``unlabeled``, the target's column need not be. With a ``plan``, a log that is too large is sampled, and has
+    `weights`. The other arguments are those of `Log.of`.
     """
     sheets = sources_of(labels)
     optional = [roles.target, roles.chance, roles.label_time] if sheets else [roles.chance] * (classes is not None)
     optional += [roles.prediction] * roles.thresholded + [roles.target] * unlabeled
-    table = given = read_table(source, dialect, [*(name for name in roles.names if name not in optional), *wanted])
+    needed = [*(name for name in roles.names if name not in optional), *wanted, *rivals]
+    given, weights, bearing = read_source(source, roles, dialect, sheets, needed, as_of=as_of, plan=plan)
+    table = given
     rows, clock, times, label_times = np.arange(len(table)), None, None, np.full(len(table), np.nan)
-    tables = [_labels(each, roles, table) for each in sheets] if roles.id else []
-    if keyed := [each for i, each in enumerate(sheets) if not tables or tables[i] is None]:
-        table = with_labels(table, roles.target, keyed, roles.chance)
+    opened = pooled([each for source in bearing if len(each := _labels(source, roles, table))])
+    tables = [each for each in opened if roles.id and each.sheet.positions(roles.id)]
+    if keyed := [each for each in opened if not (roles.id and each.sheet.positions(roles.id))]:
+        table = with_labels(table, roles.target, keyed, roles.chance, any_equal=weights is not None)
     if as_of is not None or roles.label_time or roles.matures:
         clock, times = Clock.of(table, roles, as_of)
-        if roles.label_time and not any(each and each.sheet.positions(roles.label_time) for each in (table, *tables)):
+        if roles.label_time and not any(each.sheet.positions(roles.label_time) for each in (table, *tables)):
             raise UserError(f"Neither {table.sheet.path} nor the --labels have the column {roles.label_time!r}.")
         if not len(rows := np.flatnonzero(times <= clock.now)):
             raise UserError(f"{table.sheet.path} has no row from before --as-of {as_of}.")
@@ -68,25 +76,30 @@ def read_log(
             first = np.full(len(kept), np.inf)
             np.minimum.at(first, places, times)
         table, rows = table.take(kept), rows[kept]
-        found += [labels_by_id(table, each, roles, clock, None if times is None else first) for each in tables if each]
+        found += [labels_by_id(table, each, roles, clock, None if times is None else first) for each in tables]
         times = None if times is None else times[kept]
         table, label_times = with_latest(table, roles, found) if found else (table, label_times[kept])
     roles = replace(roles, chance=roles.chance or CHANCE) if sheets else roles
     table = with_prediction(_with_target(table, roles.target), roles, classes or Classes())
-    log = Log.of(table, roles, classes or Classes(), scoring, order_only)
+    log = Log.of(table, roles, classes or Classes(), scoring, order_only, dated or bool(clock and clock.dated), rivals)
     if clock and clock.maturity and times is not None:
         log.mature(_outcomes(clock, times, label_times).take(log.order))
     log.order, log.source = rows[log.order], given
-    return log
+    log.weights = None if weights is None else weights[log.order]
+    if roles.id or weights is not None or len(once := log.items("learn" if order_only else "count")) == len(log):
+        return log
+    return log.take(once)
 
 
-def _labels(source: Source, roles: Roles, log: Piece) -> Piece | None:
-    """None for a sheet that has keys and no ids. The log's flags for its form say nothing of another file."""
-    dialect = Dialect(encoding=log.sheet.dialect.encoding, no_label=log.sheet.dialect.no_label)
-    table = read_table(source, dialect, [roles.target])
-    if table.sheet.positions(KEY) and not table.sheet.positions(str(roles.id)):
-        return None
-    table.sheet.position(str(roles.id))
+def _labels(source: Source, roles: Roles, log: Piece) -> Piece:
+    table = read_sheet(source, log.sheet.dialect, [roles.target], log.sheet.findings)
+    if not table.sheet.positions(KEY):
+        if not roles.id and len(table):
+            raise UserError(
+                f"{table.sheet.path} has no column {KEY!r}, as a sheet from --ask has. "
+                "For other labels, name the column that they share with the log with --id."
+            )
+        table.sheet.position(roles.id or roles.target)
     return table
 
 

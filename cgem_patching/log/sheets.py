@@ -9,17 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from ..errors import UserError
+from ..findings import Findings
 from ..shorthands import Array
 from ..sources.cells import canonical, texts
-from ..sources.readers import Source, read_table
-from ..sources.sheet import Dialect, Piece, plain
+from ..sources.readers import Source, open_sheet
+from ..sources.sheet import Dialect, Piece, Sheet, plain
 from ..sources.streams import WrongEncoding, kind_of
 from ..sources.writers import write
 from ..sources.writers.text import inert
-from .keys import CHANCE, KEY, Finder, cell_digests, identifying, is_as_written, keys_of, parsed, vectors_in
+from .keys import CHANCE, KEY, Finder, identifying, is_as_written, keys_of, parsed, vectors_in
+from .keys import cell_digests as cell_digests
 from .numbers import read_numbers
-
-__all__ = ["CHANCE", "KEY", "cell_digests", "pooled", "read_sheet", "rows_of", "with_labels", "write_request"]
 
 
 def write_request(
@@ -56,7 +56,7 @@ def _check_unfilled(path: Path, table: Piece, target: str) -> None:
     """Labels may also stand above the header, in a further column, on another tab, or in a file that we cannot read."""
     unknown = UserError(f"{path} may hold labels, which would be lost; name another file, or delete it.")
     try:
-        old = read_sheet(path, replace(table.sheet.dialect, labels_sheet=None), [KEY, target], skip_rows=0)
+        old = open_labels(path, replace(table.sheet.dialect, labels_sheet=None), [KEY, target], skip_rows=0).whole()
         parsed(old)
     except UserError as error:
         raise unknown from error
@@ -68,19 +68,28 @@ def _check_unfilled(path: Path, table: Piece, target: str) -> None:
         raise unknown
 
 
-def read_sheet(source: Source | Piece, log: Dialect, wanted: Sequence[str], skip_rows: int | None = None) -> Piece:
-    """A table of labels. The log's flags for its form say nothing of a file that a spreadsheet has saved."""
-    if isinstance(source, Piece):
-        return source
-    dialect = Dialect(skip_rows=skip_rows, sheet=log.labels_sheet, no_label=log.no_label)
+def open_labels(source: Source, log: Dialect, wanted: Sequence[str], skip_rows: int | None = None) -> Sheet:
+    """The log's flags for its form say nothing of a table of labels, but that its encoding may be the log's."""
+    dialect = Dialect(skip_rows=skip_rows, sheet=log.labels_sheet, no_label=log.no_label, table=log.table)
     try:
         try:
-            return read_table(source, dialect, wanted)
+            return open_sheet(source, dialect, wanted)
         except WrongEncoding:
-            return read_table(source, replace(dialect, encoding=log.labels_encoding or log.encoding), wanted)
+            return open_sheet(source, replace(dialect, encoding=log.labels_encoding or log.encoding), wanted)
     except UserError as error:
         said = str(error).replace("--encoding", "--labels-encoding").replace("--sheet", "--labels-sheet")
         raise type(error)(said) from error
+
+
+def read_sheet(source: Source, log: Dialect, wanted: Sequence[str], findings: Findings | None = None) -> Piece:
+    """A table of labels, which may have no rows. What reading it has to say is added to ``findings``."""
+    if isinstance(source, Piece):
+        return source
+    table = open_labels(source, log, wanted).whole(may_be_empty=True)
+    if findings is not None:
+        for finding in table.sheet.findings:
+            findings.add(finding.code, **finding.data)
+    return table
 
 
 def pooled(sheets: Sequence[Piece]) -> list[Piece]:
@@ -128,9 +137,7 @@ def with_labels(
     pending = {"", *map(str, sheet.dialect.no_label)}
     chances, finder = np.full(len(table), np.nan), Finder(table, target, chance, any_equal)
     for source in sheets:
-        asked = read_sheet(source, sheet.dialect, [KEY, target])
-        for finding in asked.sheet.findings:
-            sheet.findings.add(finding.code, **finding.data)
+        asked = read_sheet(source, sheet.dialect, [KEY, target], sheet.findings)
         labels = np.array(texts(asked[target]).to_pylist(), object)
         sheet.findings.count("sheet_unfinished", np.sum(labels == ""), sheet=str(asked.sheet.path))
         asked, labels = asked.take(np.flatnonzero(labels != "")), labels[labels != ""]

@@ -68,9 +68,11 @@ def _written(piece: Piece, name: str, text: Any, order_only: bool) -> Array:
     return times
 
 
-def log_times(piece: Piece, name: str, order_only: bool = False) -> Array:
-    """`read_times` for a whole log, in the order of its source."""
+def log_times(piece: Piece, name: str, order_only: bool = False, dated: bool = False) -> Array:
+    """`read_times` for a whole log, in the order of its source. With ``dated``, numbers are dates if they can be."""
     times = read_times(piece, name, order_only)
+    if dated and times.dtype.kind != "M" and (dates := as_dates(times)) is not None:
+        times = dates
     return without_strays(times, piece, name) if times.dtype.kind == "M" else times
 
 

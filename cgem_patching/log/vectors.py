@@ -36,19 +36,24 @@ def _lengths(lists: Any) -> Array:
     return np.asarray(pc.fill_null(pc.list_value_length(lists), 0))
 
 
-def vector_length(column: Any) -> int:
-    """The length of a column's lists of numbers; 0 unless nearly all of a sample of its cells are such, and alike."""
+def vector_length(column: Any, bins: bool = True) -> int:
+    """The length of a column's lists of numbers; 0 unless nearly all of a sample of its cells are such, and alike.
+
+    With ``bins``, a few texts such as (0, 5] are names.
+    """
     if not (is_text(column) or is_list(column) or isinstance(column.type, pa.FixedShapeTensorType)):
         return 0
     present = np.flatnonzero(mask(column.is_valid()))
     some = column.take(present[:: len(present) // _SAMPLE + 1])
     if is_text(some) and not mask(pc.match_substring_regex(filled(texts(some))[:5], r"^[\[({][^a-mo-z]")).any():
         return 0
+    if is_list(some) and not is_typed_number(pc.list_flatten(some)):
+        return 0
     lists, bad = _lists(some)
     counts = np.bincount(_lengths(lists), minlength=2)[1:]
     length = int(counts.argmax()) + 1
     enough = counts.max() > 0 and counts.max() >= 0.95 * (counts.sum() + bad.sum())
-    if is_text(some) and length <= 2 and len(pc.unique(some)) <= len(some) / 5:  # names of bins, such as (0, 5]
+    if bins and is_text(some) and length <= 2 and len(pc.unique(some)) <= len(some) / 5:
         return 0
     return length if enough and (length > 1 or not is_text(some)) else 0  # (12) is an accountant's minus
 

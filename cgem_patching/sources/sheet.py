@@ -98,13 +98,15 @@ class Sheet:
         """The decimal marks that the user gave, or that any column has shown."""
         return {self.dialect.decimal} if self.dialect.decimal else set().union(*self.decimals.values())
 
-    def whole(self) -> "Piece":
+    def whole(self, may_be_empty: bool = False) -> "Piece":
         check_size(self.path, self.n_rows, len(self.header))
         pieces, n_rows = [], 0
         for piece in self.pieces:
             pieces.append(replace(piece, records=None, cells=None))
             n_rows += len(piece)
             check_size(self.path, n_rows, len(self.header))
+        if not n_rows and may_be_empty:
+            return numbered(self, [pa.nulls(0, pa.string())] * len(self.header), 0, 0)
         if not n_rows:
             raise UserError(f"{self.path} has no data rows.")
         self.n_rows = n_rows

@@ -13,6 +13,36 @@ MESSAGES = {
         "the deployed model answers {old!r}, which is never the label: those rows are mostly labeled {new!r}. "
         "They count as two classes, so these answers are wrong. If they are one, write them alike.",
     ),
+    "stray_answers": (
+        "warning",
+        "{n:,} answers such as {labels} are never a label. They count as wrong, and as no class; "
+        "if one is a class, name it with --class.",
+    ),
+    "doubtful_class": (
+        "warning",
+        "{n:,} rows have the label {label!r}, which counts as a class. Say that it is one with --class={label}, "
+        "or that it stands for no label with --no-label={label}.",
+    ),
+    "repeated_rows": (
+        "warning",
+        "{n:,} rows repeat another, as those of several annotators or of a retry do. Each of the {items:,} items "
+        "counts once, with its commonest label.",
+    ),
+    "equal_rows": (
+        "warning",
+        "{n:,} rows are equal to another, and each counts. If they are one item, the result looks surer than it is: "
+        "name the items with --id.",
+    ),
+    "score_of_prediction": (
+        "warning",
+        "the score {column!r} is high whatever is predicted, so it is read as that of the predicted class, "
+        "and not of {label!r}.",
+    ),
+    "score_never_low": (
+        "warning",
+        "the score {column!r} is high whatever is predicted, as that of the predicted class is, "
+        "but the model was fitted with it as the score of {label!r}.",
+    ),
     "vectors_left_out": (
         "warning",
         "column {column!r} is not learned from: with {length:,} numbers a row, it is past the limit of {columns:,} "
