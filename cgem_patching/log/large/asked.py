@@ -14,10 +14,9 @@ from ...sources.engine.expressions import number, shipped
 from ...sources.engine.sampling import merged
 from ...sources.engine.scans import Scan
 from ...sources.sheet import Piece, plain
-from .. import sheets as keyed
+from ..keys import CHANCE, Finder
 from ..outcomes import ticks
 from ..roles import Roles
-from ..sheets import CHANCE
 from ..times import read_times
 
 _MOST = 300_000  # rows whose keys are worked out
@@ -39,7 +38,7 @@ def asked_rows(scan: Scan, table: Any, sheets: list[Piece], roles: Roles) -> pa.
         rows = rows.sort_by([("u", "ascending"), ("place", "ascending")])
         copies = rows["copies"].to_numpy().clip(max=min(sum(map(len, sheets)), _MOST // len(rows)))
         rows = rows.take(np.repeat(np.arange(len(rows)), copies))
-        at = [keyed.rows_of(sheet, scan.piece(rows), roles.target, roles.chance, any_equal=True) for sheet in sheets]
+        at = list(map(Finder(scan.piece(rows), roles.target, roles.chance, any_equal=True).rows, sheets))
         new = rows.take(np.setdiff1d(np.concatenate(at), [-1]))
         found.append(new.filter(pc.invert(pc.is_in(new["u"], pa.concat_tables(found)["u"]))) if found else new)
         sheets = [sheet.take(np.flatnonzero(each < 0)) for sheet, each in zip(sheets, at, strict=True)]

@@ -11,11 +11,11 @@ from ...sources.engine import Database
 from ...sources.engine.databases import querying
 from ...sources.engine.sampling import counted, drawn, weighted, with_stratum
 from ...sources.engine.scans import Engine, Scan
-from ...sources.readers import Source, open_sheet
-from ...sources.sheet import Dialect, Piece, Sheet
+from ...sources.readers import Source
+from ...sources.sheet import Piece, Sheet
 from ..outcomes import Clock, ticks
 from ..roles import Roles
-from ..sheets import KEY
+from ..sheets import KEY, open_labels
 from ..times import read_times
 from . import plan as plans
 from .asked import asked_rows
@@ -45,8 +45,7 @@ def _sample(engine: Engine, scan: Scan, roles: Roles, sheets: list[Source], as_o
         if not len(some):
             raise UserError(f"Column {roles.time!r} of {sheet.path} has no times; fill it in, or do without it.")
         clock = Clock.of(some, roles, as_of)[0]
-    dialect = Dialect(encoding=sheet.dialect.encoding, no_label=sheet.dialect.no_label, table=sheet.dialect.table)
-    opened = [open_sheet(source, dialect, [roles.target]) for source in sheets]
+    opened = [open_labels(source, sheet.dialect, [roles.target]) for source in sheets]
     keyed = [not roles.id or bool(each.positions(KEY) and not each.positions(roles.id)) for each in opened]
     for each, is_keyed in zip(opened, keyed, strict=True):
         each.position(KEY if is_keyed else str(roles.id))
@@ -68,7 +67,7 @@ def _sample(engine: Engine, scan: Scan, roles: Roles, sheets: list[Source], as_o
         if plan.newest
         else plans.balanced_rates(counts, strata.cell, strata.pair, n_rows)
     )
-    asked = [each.whole() for each, is_keyed in zip(opened, keyed, strict=True) if is_keyed]
+    asked = [each.whole(may_be_empty=True) for each, is_keyed in zip(opened, keyed, strict=True) if is_keyed]
     sure = asked_rows(scan, table, asked, roles) if asked else None
     rows, weights = weighted(scan, counts, drawn(scan, table, counts, rates), sure)
 
