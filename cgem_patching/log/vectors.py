@@ -12,7 +12,8 @@ from ..sources.sheet import Piece
 from .numbers import without_huge
 
 _NUMBER = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan|null|none)"
-_LIST = rf"(?i)^[\[({{]+\s*({_NUMBER}[\s,;]+)*({_NUMBER})?\s*[\])}}]+$"
+_NUMBERS = rf"\s*({_NUMBER}[\s,;]+)*({_NUMBER})?\s*"
+_LIST = rf"(?i)^(\[+{_NUMBERS}\]+|\({_NUMBERS}\)|\{{{_NUMBERS}\}})$"
 _WRAPPED = r"(?i)np\.[a-z]+\d*\(([^()]*)\)"  # as Python prints a list of numpy's numbers
 _SAMPLE = 200  # cells
 
@@ -39,7 +40,7 @@ def _lengths(lists: Any) -> Array:
 def vector_length(column: Any, bins: bool = True) -> int:
     """The length of a column's lists of numbers; 0 unless nearly all of a sample of its cells are such, and alike.
 
-    With ``bins``, a few texts such as (0, 5] are names.
+    With ``bins``, a few texts such as [0, 5] are names.
     """
     if not (is_text(column) or is_list(column) or isinstance(column.type, pa.FixedShapeTensorType)):
         return 0

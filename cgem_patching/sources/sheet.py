@@ -12,6 +12,7 @@ from ..errors import UserError
 from ..findings import Findings
 from ..shorthands import Array
 from .cells import computable, concatenated
+from .margins import has_totals, has_units
 
 MAX_COLUMNS = 10_000
 MAX_ROWS, MAX_CELLS = 20_000_000, 100_000_000  # for commands that hold a whole file
@@ -111,7 +112,15 @@ class Sheet:
             raise UserError(f"{self.path} has no data rows.")
         self.n_rows = n_rows
         columns = [concatenated(parts) for parts in zip(*(piece.columns for piece in pieces), strict=True)]
-        return Piece(self, columns, np.concatenate([piece.places for piece in pieces]), pieces[0].unit)
+        table = Piece(self, columns, np.concatenate([piece.places for piece in pieces]), pieces[0].unit)
+        if self.separator is None and pieces[0].unit != "row {}":  # programs write neither units nor totals
+            return table
+        units, totals = has_units(columns), has_totals(columns)
+        for what, row in [("units", 0)] * units + [("totals", -1)] * totals:
+            self.findings.add(
+                "row_left_out", what=what, place=table.unit.format(table.places[row]), file=str(self.path)
+            )
+        return table.take(np.arange(int(units), n_rows - totals)) if units or totals else table
 
 
 @dataclass

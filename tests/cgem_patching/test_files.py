@@ -182,3 +182,32 @@ def test_limits(saved, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(UserError, match="limit of 2 rows"):
         read(saved(CLEAN))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize(("first", "last", "left_out"), [
+    (["-", "", ""], [9, "red", "a"], ["units"]), (["kg", "(name)", ""], [28, "Total", ""], ["units", "totals"]),
+    (["", "", "a"], [9, "total", "a"], []), (["-", "red", ""], [9, "", ""], []), (["NA", "", ""], [9, "sum", "b"], []),
+])  # fmt: skip
+def test_rows_of_units_and_totals(tmp_path, suffix, first, last, left_out):
+    frame = pd.DataFrame([first, *([i, "red", "a"] for i in range(8)), last], columns=["size", "colour", "label"])
+    (frame.to_csv if suffix == ".csv" else frame.to_excel)(tmp_path / f"f{suffix}", index=False)
+    found, notes = read(tmp_path / f"f{suffix}", Choices(keep=["size"]))
+    assert (len(found), [note.split("holds ")[1].split(",")[0] for note in notes]) == (10 - len(left_out), left_out)
+
+
+def test_a_workbooks_errors_and_formulas_without_values_are_counted(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["#REF!", "=1+1"])
+    page = book.create_sheet("data")
+    for row in (["size", "label"], [1, "#N/A"], ["=A2*2", "#DIV/0!"], [3, "a"]):
+        page.append(row)
+    book.save(tmp_path / "f.xlsx")
+    found = open_sheet(tmp_path / "f.xlsx", None, ["label"]).findings
+    said = [(finding.code, finding.data["column"], finding.data["n"]) for finding in found]
+    assert said == [("error_cells", "label", 2), ("uncomputed_cells", "size", 1)]
+
+
+def test_json_lines_with_new_keys_in_every_row_are_refused_at_the_start(saved):
+    with pytest.raises(UserError, match=r"different keys in its first 1,\d\d\d rows"):
+        read(saved("".join(f'{{"label": 1, "key{i}": 1}}\n' for i in range(9000)), "f.jsonl"))

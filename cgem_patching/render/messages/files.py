@@ -17,6 +17,7 @@ MESSAGES = {
         "{n:,} cells of {file}, column {column!r} hold a formula with no stored value, and count as empty. "
         "Open the file in a spreadsheet, and save it.",
     ),
+    "row_left_out": ("note", "{file}, {place} holds {what}, and is left out."),
     "sheet_unfinished": ("note", "{n:,} rows of {sheet} have no label yet."),
     "unmatched_labels": ("warning", "{n:,} labeled rows of {sheet} are not in {log}."),
 }
