@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 _IMPORT = re.compile(rb"(?m)^from (\.+)([\w.]+) import")
 
@@ -24,6 +25,34 @@ def _digest(file: Path) -> str:
     return hashlib.sha256(source + "".join(digests).encode()).hexdigest()[:12]
 
 
+def _read_only(locator: Any) -> type:
+    return type("ReadOnly", (locator,), {"ensure_cache_path": lambda self: Path(self.get_cache_path()).stat()})
+
+
+class _Files(CompileResultCacheImpl):
+    """numba passes over a folder that it cannot write to, such as one that was filled while an image was built."""
+
+    _given, _beside_the_source, *_others = CompileResultCacheImpl._locator_classes
+    _locator_classes = (_given, _read_only(_given), _beside_the_source, *_others, _read_only(_beside_the_source))
+
+
+class _Cache(FunctionCache):
+    """numba's own raises on a damaged file, or on one that it cannot write."""
+
+    _impl_class = _Files
+
+    def load_overload(self, *key: Any) -> Any:
+        with suppress(Exception):  # unpickling may raise anything
+            return super().load_overload(*key)
+        with suppress(OSError):
+            self.flush()
+        return None
+
+    def save_overload(self, *entry: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*entry)
+
+
 def compiled(**options: Any) -> Callable[[Any], Any]:
     """A decorator like ``njit(cache=True)``, which itself notices changes to a kernel's own file only."""
 
@@ -31,7 +60,7 @@ def compiled(**options: Any) -> Callable[[Any], Any]:
         kernel = njit(nogil=True, error_model="numpy", **options)(function)
         with suppress(OSError, RuntimeError):  # without sources or a folder to write to, each process compiles anew
             function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename))}"  # names the cache's files
-            kernel.enable_caching()
+            kernel._cache = _Cache(function)
         return kernel
 
     return decorated

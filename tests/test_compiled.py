@@ -29,10 +29,10 @@ def toy(request, tmp_path):
     return folder
 
 
-def run(toy, **environment):
+def run(toy, first="", **environment):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_CACHE")}
     return subprocess.check_output(
-        [sys.executable, "-B", "-c", CALL], cwd=toy.parent, env=inherited | environment
+        [sys.executable, "-B", "-c", first + CALL], cwd=toy.parent, env=inherited | environment
     ).split()
 
 
@@ -40,6 +40,20 @@ def test_a_cache_is_used_until_any_source_changes(toy):
     assert [run(toy), run(toy)] == [[b"1", b"0"], [b"1", b"1"]]
     (toy / "far.py").write_text("STEP = 2\n")
     assert run(toy) == [b"2", b"0"]
+
+
+@pytest.mark.parametrize("toy", ["patching"], indirect=True)
+def test_a_damaged_cache_is_made_anew_and_a_read_only_one_is_used(toy):
+    read_only = "import tempfile; tempfile.TemporaryFile = lambda **_: open('/', 'w'); "  # as numba tries a folder
+    run(toy)
+    for kind in ("nbi", "nbc"):
+        (path := next(toy.glob(f"__pycache__/*.{kind}"))).write_bytes(path.read_bytes()[:40])
+        assert run(toy) == [b"1", b"0"]
+    assert run(toy, read_only) == [b"1", b"1"]
+
+
+def test_both_libraries_compile_alike():
+    assert (ROOT / "cgem/_compile.py").read_bytes() == (ROOT / "patching/_compile.py").read_bytes()
 
 
 def test_nowhere_to_write(toy):

@@ -25,7 +25,7 @@ TYPES = {
     "decimal": lambda k: pd.Series([Decimal(int(i)).scaleb(-9) for i in k]),
     "flag": lambda k: pd.Series(k > 3, dtype="boolean"),
     "word": lambda k: pd.Series(np.array([*"abcdef", "é", "007"])[k], dtype="category"),
-    "seconds": lambda k: pd.Series(k * 40_000, dtype="timedelta64[s]"),
+    "seconds": lambda k: pd.Series((k * 40_000).astype("timedelta64[s]")),
     "nanoseconds": lambda k: pd.Series((k - 2) * 1_500_000_000, dtype="timedelta64[ns]"),
     "month": lambda k: pd.Series(pd.period_range("2024-01", periods=8, freq="M")[k]),
     "interval": lambda k: pd.Series(pd.interval_range(0, 4, 8)[k]),
