@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ...errors import UserError, listed
 from ...sources.cells import text_of
+from ...sources.engine import FILE
 from ...sources.engine.expressions import digest, number, shipped
 from ...sources.engine.scans import Scan
 from ...sources.sheet import Piece
@@ -52,13 +53,10 @@ class Joined:
         for i, scan in enumerate(scans):
             rows = with_outcome(scan, scan.table, roles, now)
             rows = rows.filter(rows.label.notnull())
-            rows = rows.select(
-                "label_tick",
-                "drawn",
-                key=self._key(scan, rows),
-                label=rows.label.cast("string"),
-                turn=rows.place.cast("float64") + i * 2.0**58,
-            )
+            turn = i * 2**48 + rows.place // FILE * 2**31 + rows.place % FILE
+            turn = rows.label_tick.fill_null(0) if roles.label_time else turn.cast("int64")
+            label = rows.label.cast("string")
+            rows = rows.select("label_tick", "drawn", key=self._key(scan, rows), label=label, turn=turn)
             if scan.backend is log.backend:
                 near.append(rows)
             else:
@@ -85,8 +83,13 @@ class Joined:
     def onto(self, table: Any) -> Any:
         """The log with each row's last label as a hash, ``joined``; and with what else tells strata apart."""
         rows = self.records.mutate(word=digest(self.log.backend, [self.records.label]))
+        if self.log.backend.name == "postgres":  # where Ibis' argmax is one off, with some versions of sqlglot
+            rows = rows.mutate(last=rows.turn.max().over(group_by="key"))
+            joined = rows.word.max(where=rows.turn == rows["last"])
+        else:
+            joined = rows.word.argmax(rows.turn)
         last = rows.group_by("key").aggregate(
-            joined=rows.word.argmax(ibis.coalesce(rows.label_tick, rows.turn)),
+            joined=joined,
             revised=rows.word.min() != rows.word.max(),
             joined_tick=rows.label_tick.max(),
             joined_drawn=rows.drawn.any(),
@@ -98,7 +101,7 @@ class Joined:
         unknown = self.records.anti_join(ids, self.records.key == ids.own)
         n, example = self.log.fetch(unknown.aggregate(n=unknown.count(), key=unknown.key.min())).to_pylist()[0].values()
         source, sheet = " and ".join(str(scan.sheet.path) for scan in self.scans[:3]), self.log.sheet
-        if n and not replayed and n == self.log.fetch(self.records.count()).as_py():
+        if n and not replayed and n == self.log.value(self.records.count()):
             theirs = listed(self.log.fetch(self.log.table[self.log.name(self.id)].as_table().limit(2))[0].to_pylist())
             raise UserError(f"No id of {source} ({example!r}) is in {sheet.path} ({theirs}); write them alike.")
         sheet.findings.count("unknown_ids", n, source=source, ids=[str(example)])

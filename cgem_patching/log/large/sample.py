@@ -34,7 +34,7 @@ def sample(sheet: Sheet, roles: Roles, sheets: list[Source], as_of: Any, plan: P
             with querying(sheet.path):
                 return _sample(engine, scan, roles, sheets, as_of, plan)
         except Unsampled as error:
-            error.n_rows = scan.fetch(scan.table.count()).as_py()
+            error.n_rows = scan.value(scan.table.count())
             raise
 
 

@@ -49,7 +49,11 @@ def strata_of(scan: Scan, table: Any, roles: Roles, plan: Plan, clock: Clock | N
         label_tick = ibis.coalesce(table.joined_tick, label_tick)
     scores = [number(scan.backend, table[scan.name(name)]) for name in roles.scores.values()]
     if roles.thresholded and scores:
-        pair["over"] = (scores[0] > roles.threshold).cast("int32") + (scores[0] >= roles.threshold).cast("int32")
+        single = table[scan.name(*roles.scores.values())].type().is_float32()
+        pair["over"] = scores[0] >= (float(np.float32(roles.threshold or 0)) if single else roles.threshold)
+    if roles.default is not None and (name := scan.name(roles.chance)):  # it says which rows get the default
+        chance = number(scan.backend, table[name])
+        pair["let_through"] = (chance > 0).cast("int32") + (chance >= 1).cast("int32")
     if clock:  # the rows that end the log are strata of their own, so that the sample has the same `now`
         finer = {"newest": table.turn >= last, "oldest": table.turn <= first}
         if clock.maturity:
@@ -77,7 +81,7 @@ def _ends(scan: Scan, table: Any, joined: Joined | None) -> tuple[float, float, 
         first=table.turn.min(), last=table.turn.max(), label=table.label_tick.max(where=table.label.notnull())
     )
     first, last, label = scan.fetch(ends).to_pylist()[0].values()
-    labels = [label, scan.fetch(joined.records.label_tick.max()).as_py() if joined else None]
+    labels = [label, scan.value(joined.records.label_tick.max()) if joined else None]
     return first or 0.0, last or 0.0, max((each for each in labels if each is not None), default=first or 0.0)
 
 

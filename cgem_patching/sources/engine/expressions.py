@@ -10,11 +10,18 @@ import pyarrow as pa
 DIGESTS = 2**62  # a digest is a whole number below it
 
 
-def _builtin(name: str, result: Any, takes: Any = Any) -> Any:
+def _builtin(name: str, result: Any) -> Any:
+    """A function of the engine that takes one value of any type."""
+
     def function(value): ...  # type: ignore[no-untyped-def]
 
-    function.__annotations__ = {"return": result} | ({} if takes is Any else {"value": takes})
+    function.__annotations__ = {"return": result}
     return ibis.udf.scalar.builtin(function, name=name)
+
+
+@ibis.udf.scalar.builtin
+def split_part(text: str, mark: str, n: int) -> str:  # type: ignore[empty-body]
+    """Ibis' index into an array is one off on PostgreSQL, with some versions of sqlglot."""
 
 
 _HASH, _XXHASH = _builtin("hash", dt.uint64), _builtin("xxhash64", dt.int64)
@@ -60,5 +67,5 @@ def shipped(backend: Any, columns: dict[str, Any]) -> Any:
     texts = (column.cast(pa.string()).to_pylist() for column in table.columns)
     rows = "\x1e".join("\x1f".join(cell or "" for cell in row) for row in zip(*texts, strict=True))
     lines = ibis.literal(rows).split("\x1e").unnest().name("line").as_table()
-    cells, kinds = lines.line.split("\x1f"), ibis.Schema.from_pyarrow(table.schema)
-    return lines.select(**{name: cells[i].nullif("").cast(kind) for i, (name, kind) in enumerate(kinds.items())})
+    kinds = enumerate(ibis.Schema.from_pyarrow(table.schema).items(), start=1)
+    return lines.select(**{name: split_part(lines.line, "\x1f", i).nullif("").cast(kind) for i, (name, kind) in kinds})

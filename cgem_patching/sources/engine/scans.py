@@ -47,7 +47,15 @@ class Scan:
 
     def fetch(self, query: Any) -> pa.Table:
         with querying(self.sheet.path):
-            return query.to_pyarrow()
+            if self.backend.name != "postgres":
+                return query.to_pyarrow()
+            # Ibis reads through a cursor on the server, for which PostgreSQL uses only one core.
+            with self.backend.begin() as cursor:
+                rows = cursor.execute(self.backend.compile(query)).fetchall()
+            return pa.Table.from_struct_array(pa.array(rows, query.schema().as_struct().to_pyarrow()))
+
+    def value(self, scalar: Any) -> Any:
+        return self.fetch(scalar.name("value").as_table())["value"][0].as_py()
 
     def piece(self, rows: pa.Table) -> Piece:
         """Fetched rows, with the types that reading the sheet would give."""
