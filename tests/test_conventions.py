@@ -43,7 +43,7 @@ EXCEPTIONS = {
     | {"check_classifier_data_not_an_array": "a DataFrame counts as a log, and gets the long memory"},
     "Baseline": dict.fromkeys(["check_classifiers_train", "check_classifiers_classes"], FROZEN),
 }
-SMALL = {"n_batches": 3, "n_runs": 2, "batch_size": 1}
+SMALL = {"n_batches": 3, "n_runs": 2, "batch_size": 1, "random_state": 0}
 ACCURACY_ESTIMATORS = [getattr(cgem, name) for name in cgem.__all__ if hasattr(getattr(cgem, name), "estimate_trace")]
 ESTIMATORS = [
     cgem.KNN(),

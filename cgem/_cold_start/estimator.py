@@ -15,7 +15,7 @@ from .._queries import Query, check_query, scores_of
 from .._typing import Array, Classifier, Rows, Seed
 from .calibration import MIN_DRAWN, calibrate
 from .forecast import Forecast, forecast, gain_over
-from .sampling import draw
+from .sampling import draw_doubtful
 
 _SAMPLE = 20_000  # a limit on time: a mean over this many rows of a larger pool has a standard error under 0.4 points
 # The design effect is the variance over that of a holdout of as many labels. This floor, by judgement, keeps the
@@ -132,15 +132,15 @@ class ColdStart(BaseEstimator):
     def _draw(
         self, classifier: Classifier, X: Rows, shuffled: Array, n: int, history: History | None, seed: int
     ) -> tuple[Array, Array]:
-        """``n`` of the unlabeled positions ``shuffled``, and their weights."""
+        """``n`` of the unlabeled positions ``shuffled``, and their weights: an even draw's chance over theirs."""
         if history is None or self.query == "random" or n >= len(shuffled):
             return shuffled[:n].copy(), np.ones(min(n, len(shuffled)))
         rng = np.random.default_rng([seed, len(history.y)])
         if len(shuffled) > n + _SAMPLE:
             shuffled = np.concatenate([shuffled[:n], rng.choice(shuffled[n:], _SAMPLE, replace=False)])
         scores = scores_of(self.query, probabilities_of(classifier, take(X, shuffled)))
-        chosen, weights = draw(scores, n, int(np.isfinite(history.weights).sum()), rng)
-        return shuffled[chosen], weights
+        chosen, chances = draw_doubtful(scores, n, int(np.isfinite(history.weights).sum()), rng)
+        return shuffled[chosen], n / len(shuffled) / chances
 
     def _assess(self, classifier: Classifier, X: Rows, history: History) -> _Assessment:
         self._check_parameters()

@@ -1,43 +1,34 @@
-"""Drawing rows by chances that favour the doubtful ones and are known, so that each label both teaches and tests."""
+"""Favouring the doubtful rows by chances that are known, so that each label both teaches and tests."""
 
 import numpy as np
 
 from .._typing import Array
+from ..sampling import draw, inclusion_probabilities
 
-_BROAD, _SHARP = 0.2, 0.03  # the shares of the pool, from its most doubtful end, over which two tilts fall by e
-# Shares of a batch that are drawn evenly, by the broad tilt and by the sharp one. The first labels lean towards
-# testing: the estimate is at its worst then, and the classifier's doubts say little.
-_EARLY, _LATE, _TURN = np.array([0.6, 0.4, 0.0]), np.array([0.3, 0.25, 0.45]), (60, 200)
+# The chances are a defensive mixture (Hesterberg 1995) of an even draw and two tilts that fall exponentially with a
+# row's rank in doubt. The values were chosen by judgement, with the development sets of the experiment cold_start.
+_TILT_SCALES = 0.2, 0.03  # the shares of the pool, from its most doubtful end, over which the tilts fall by e
+# The shares of the even draw and the two tilts. The first labels lean towards testing: the estimate is at its worst
+# then, and the classifier's doubts say little. An even share of 0.3 keeps every weight below 1 / 0.3.
+_EARLY_MIXTURE, _LATE_MIXTURE = np.array([0.6, 0.4, 0.0]), np.array([0.3, 0.25, 0.45])
+_TRANSITION = 60, 200  # labels, between which the one turns into the other
 
 
-def draw(scores: Array, n: int, n_drawn: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Positions of ``n`` rows, and their weights: an even draw's chance over theirs.
+def draw_doubtful(scores: Array, n: int, n_drawn: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Positions of ``n`` rows, and their chances.
 
-    The rows are in random order, and the even share is taken from their start. Low scores are favoured, and equal
-    scores have equal chances. ``n_drawn`` labels were drawn before.
+    The rows are in random order, and the even share is taken from their start, where a teacher knows it again without
+    a sheet. Low scores are favoured, and equal scores have equal chances. ``n_drawn`` labels were drawn before.
     """
     size = len(scores)
-    even, *shares = _EARLY + np.interp(n_drawn, _TURN, (0, 1)) * (_LATE - _EARLY)
-    order, rank = np.argsort(scores, kind="stable"), np.empty(size)
-    rank[order] = (np.arange(size) + 0.5) / size
-    tilt = sum(share * np.exp(-rank / reach) / reach for share, reach in zip(shares, (_BROAD, _SHARP), strict=True))
+    even, *shares = _EARLY_MIXTURE + np.interp(n_drawn, _TRANSITION, (0, 1)) * (_LATE_MIXTURE - _EARLY_MIXTURE)
+    rank = np.empty(size)
+    rank[np.argsort(scores, kind="stable")] = (np.arange(size) + 0.5) / size
+    tilt = sum(share * np.exp(-rank / scale) / scale for share, scale in zip(shares, _TILT_SCALES, strict=True))
     ties = np.unique(np.round(scores, 12), return_inverse=True)[1]
     tilt = (np.bincount(ties, tilt) / np.bincount(ties))[ties]
     n_even = min(int(even * n + rng.random()), n)
-    rest = order[order >= n_even]
-    # Evenly spaced along the scores, which spreads a batch better than independent draws.
-    spaced = np.searchsorted(np.cumsum(_chances(tilt[rest], n - n_even)), np.arange(n - n_even) + rng.random())
-    rows = np.concatenate([np.arange(n_even), rest[spaced]])
+    tilted = n_even + draw(tilt[n_even:], n - n_even, rng, along=scores[n_even:])[0]
+    rows = rng.permutation(np.concatenate([np.arange(n_even), tilted]))  # so that any first part is a fair draw too
     evenly = even * n / size
-    chances = evenly + (1 - evenly) * _chances(tilt, (1 - even) * n / (1 - evenly))
-    rows = rng.permutation(rows)  # so that any first part of a batch is a fair draw too
-    return rows, n / size / chances[rows]
-
-
-def _chances(tilt: Array, total: float) -> Array:
-    """In proportion to ``tilt`` and summing to ``total``, but none above 1."""
-    if not total:
-        return np.zeros(len(tilt))
-    falling = np.sort(tilt)[::-1]
-    scales = (total - np.arange(len(tilt))) / np.cumsum(falling[::-1])[::-1]  # with that many capped
-    return np.asarray(np.minimum(tilt * scales[np.argmax(scales * falling <= 1 + 1e-9)], 1))
+    return rows, (evenly + (1 - evenly) * inclusion_probabilities(tilt, (1 - even) * n / (1 - evenly)))[rows]

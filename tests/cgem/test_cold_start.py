@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cgem import CGEM, GLVQ, KNN, CGEMPlus, ColdStart, Estimate, Teacher
 from cgem._cold_start.forecast import forecast
-from cgem._cold_start.sampling import draw
+from cgem._cold_start.sampling import draw_doubtful
 from cgem._interval import wilson
 
 
@@ -35,7 +35,8 @@ class TestDrawing:
         rng, found = np.random.default_rng(0), []
         for _ in range(600 if n > 1 else 4000):
             scores = rng.permutation(200) / 200
-            rows, weights = draw(scores, n, n_drawn, rng)
+            rows, chances = draw_doubtful(scores, n, n_drawn, rng)
+            weights = n / 200 / chances
             found.append([np.mean(scores[rows] < 0.1), np.mean(weights * (scores[rows] < 0.1)), weights.mean()])
         favoured, weighted, total = np.mean(found, axis=0)
         assert favoured > 0.16
@@ -46,11 +47,11 @@ class TestDrawing:
     )
     def test_rows_are_distinct(self, scores, n, n_drawn):
         n = min(n, len(scores) - 1)
-        rows, weights = draw(np.array(scores), n, n_drawn, np.random.default_rng(0))
-        assert len(set(rows)) == n == np.sum(weights > 0)
+        rows, chances = draw_doubtful(np.array(scores), n, n_drawn, np.random.default_rng(0))
+        assert len(set(rows)) == n == np.sum(chances > 0)
 
     def test_equal_scores_have_equal_chances(self):
-        assert draw(np.ones(100), 10, 300, np.random.default_rng(0))[1] == pytest.approx(np.ones(10))
+        assert draw_doubtful(np.ones(100), 10, 300, np.random.default_rng(0))[1] == pytest.approx([0.1] * 10)
 
     def test_asking_again_gives_the_same_rows(self):
         teacher = taught(*gaussians(500, 0), 40)
