@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..files import refuse_overwriting
-from .flags import TABLE, add_choices, add_reading, add_seed, between, command, dialect_of, show
+from .flags import TABLE, add_choices, add_reading, add_seed, between, command, dialect_of, show, source
 
 
 def add(commands: Any) -> None:
@@ -13,7 +13,7 @@ def add(commands: Any) -> None:
         required=True, metavar="ACTION"
     )
     flag = (parser := command(actions, "fit", "learn an accuracy estimator from a labeled file", _fit)).add_argument
-    flag("file", type=Path, help=TABLE)
+    flag("file", type=source, help=TABLE)
     flag("--target", required=True, metavar="COLUMN", help="the true labels")
     flag("--out", required=True, type=Path, metavar="MODEL", help="where to save the model")
     flag(
@@ -49,7 +49,7 @@ def add(commands: Any) -> None:
         parser := command(actions, "check", "estimate the accuracy on a file's unlabeled rows, and on new rows", _check)
     ).add_argument
     flag("model", type=Path, help="a saved model")
-    flag("file", type=Path, help=TABLE)
+    flag("file", type=source, help=TABLE)
     flag("--target", metavar="COLUMN", help="the partly filled labels (default: as in fit)")
     flag("--goal", type=between(float, 0, 1), default=0.9, help="the accuracy that you need (default: 0.9)")
     flag("--order", metavar="COLUMN", help="numbers or times that say when each row was labeled")

@@ -8,13 +8,13 @@ from typing import Any
 
 from ..errors import UserError
 from ..files import refuse_overwriting
-from .flags import TABLE, add_choices, add_labels, add_reading, add_seed, between, command, dialect_of, show
+from .flags import TABLE, add_choices, add_labels, add_reading, add_seed, between, command, dialect_of, show, source
 
 
 def add(commands: Any) -> None:
     parser = command(commands, "label", "label a file from nothing, and know when to stop", _run)
     flag = parser.add_argument
-    flag("file", type=Path, metavar="POOL", help=TABLE)
+    flag("file", type=source, metavar="POOL", help=TABLE)
     flag("--target", required=True, metavar="COLUMN", help="the labels; it may be empty, or not there yet")
     add_labels(parser)
     flag("--random", action="store_true", help="the labels in POOL itself are on rows that were chosen at random")

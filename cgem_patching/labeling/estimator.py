@@ -17,7 +17,7 @@ from ..log.classes import Classes
 from ..log.encoding import Encoded, filled_with_means
 from ..log.log import Log
 from ..log.roles import Roles
-from ..log.schema import Choices
+from ..log.schema import Choices, names_of
 from ..log.times import read_times
 from ..render.progress import check_picture, plot_estimates
 from ..shorthands import Array, Config
@@ -80,6 +80,7 @@ class Estimator:
         log = Log.of_pool(
             read_table(labeled, dialect, [self.target]), Roles(self.target), Classes().told(dialect), False
         )
+        log = log.take(log.items(others=names_of(self.ignore)))
         schema = log.schema(Choices(self.ignore, self.keep, self.category))
         y, classes, frame, sheet = log.y, log.classes, schema.frame(log.table), log.table.sheet
         rows, n_classes = np.random.default_rng(self.seed).permutation(np.flatnonzero(y != "")), len(classes.known)
@@ -132,9 +133,9 @@ class Estimator:
         if plot:
             refuse_overwriting(Path(plot), pool)
             check_picture(Path(plot))
-        table = read_table(pool, dialect, [target, *schema.features, *filter(None, [order])])
+        table = read_table(pool, dialect, [target, *schema.wanted, *filter(None, [order])])
         sheet = table.sheet
-        if sheet.position(target) in map(sheet.position, schema.features):
+        if sheet.position(target) in map(sheet.position, schema.wanted):
             raise UserError(f"Column {target!r} is one of the model's features; --target must name the labels.")
         X = np.nan_to_num(
             (Encoded.of(schema, schema.columns(table), len(table)).one_hot() - saved["centre"]) / saved["scale"]
@@ -142,7 +143,9 @@ class Estimator:
         # The classifier is trained anew, so this table's classes need not be the fitted ones.
         classes = saved["classes"].told(dialect)
         classes = Classes([], classes.case, classes.no_label, [*classes.declared, *classes.known])
-        y = Log.of_pool(table, Roles(target), classes, True).y
+        log = Log.of_pool(table, Roles(target), classes, True)
+        once = log.items(others=[order])
+        X, y, table = X[once], log.y[once], table.take(once)
         labeled = np.flatnonzero(y != "")
         if len(labeled) == len(y):
             raise UserError(
@@ -172,7 +175,7 @@ class Estimator:
         return Check(
             found.accuracy,
             bool(steps) and bool(found.reaches(goal)),
-            teacher.ask(n_next).tolist(),
+            once[teacher.ask(n_next)].tolist(),
             found.low,
             found.high,
             False if beyond else found.reliable,

@@ -35,6 +35,7 @@ class Pool:
     log: Log  # the whole table, with the sheets' labels
     schema: Schema
     frame: pd.DataFrame
+    items: Array  # a row of each, since several annotators may have labeled one item
     are_images: bool
 
     @classmethod
@@ -52,9 +53,11 @@ class Pool:
         for name in filter(labeled.sheet.positions, (target, _DRAWN)):
             whole = whole.with_column(name, labeled[name])
         log = Log.of_pool(whole, Roles(target, chance=_DRAWN), Classes().told(dialect), partly=True)
-        schema = log.schema(choices, others)
-        frame = schema.frame(whole)[sorted(schema.names, key=sheet.position)]
-        return cls(table, target, sheets, log, schema, frame, are_images)
+        items = log.items(others=[*others, *names_of(choices.ignore)])
+        schema = (log if len(items) == len(log) else log.take(items)).schema(choices, others)
+        sources = schema.sources
+        frame = schema.frame(whole)[sorted(schema.names, key=lambda name: sheet.position(sources[name]))]
+        return cls(table, target, sheets, log, schema, frame, items, are_images)
 
     @property
     def y(self) -> Array:
@@ -68,12 +71,12 @@ class Pool:
         was that of a draw of one row, add up to n times as much. A sheet mistaken for the other kind biases nothing:
         all its labels count too much or too little alike.
         """
-        inverse = 1 / (len(self.y) * self.log.chances)
+        inverse = 1 / (len(self.items) * self.log.chances)
         n, total = (np.bincount(self.rounds, each)[self.rounds] for each in (None, np.nan_to_num(inverse)))
         return np.asarray(inverse * np.where(total**2 < n, n, 1))
 
     def write_sheet(self, out: Path, rows: Array, weights: Array) -> None:
-        even = len(rows) / np.count_nonzero(self.y == "")
+        even = len(rows) / np.count_nonzero(self.y[self.items] == "")
         write_request(out, self.table, rows, self.target, np.minimum(even / weights, 1))
 
     def as_typed(self, classes: Array) -> Any:

@@ -73,7 +73,7 @@ class Labeling:
         if ahead:
             found = vars(ahead.estimate) | {"verdict": ahead.verdict, "goal_reached": ahead.verdict == "reached"}
             found |= {"gain": ahead.gain, "more_labels": ahead.more_labels}
-        return cls(n, len(session.pool.y) - n, classes, goal, notes_of(findings), findings, session, inputs, **found)
+        return cls(n, len(session.y) - n, classes, goal, notes_of(findings), findings, session, inputs, **found)
 
     def ask(self, n: int = 20, out: str | os.PathLike[str] | None = None) -> list[int]:
         """The positions of the next rows to label. ``out`` is a sheet of them to write, for `label`'s ``labels``."""
@@ -81,10 +81,11 @@ class Labeling:
             raise UserError(f"The number of rows to label must be at least 1, not {n!r}.")
         with classifying():
             rows = self._session.teacher.ask(n)
+        places = self._session.pool.items[rows]
         if out and len(rows):
             weights = np.array([self._session.teacher.asked_[row] for row in rows])
-            self._session.pool.write_sheet(self._writable(out), rows, weights)
-        return list(rows.tolist())
+            self._session.pool.write_sheet(self._writable(out), places, weights)
+        return list(places.tolist())
 
     def predict(self, table: Source | None = None) -> pd.Series:
         """The classifier's classes for a table of new rows, or by position for the pool's unlabeled rows."""
@@ -92,7 +93,7 @@ class Labeling:
         if table is None:
             frame = pool.frame[pool.y == ""]
         else:
-            frame = pool.schema.frame(read_table(table, pool.table.sheet.dialect, pool.schema.names))
+            frame = pool.schema.frame(read_table(table, pool.table.sheet.dialect, pool.schema.wanted))
         predicted = pool.as_typed(self._session.predictions(frame[pool.frame.columns])).to_pandas()
         index = table.index if isinstance(table, pd.DataFrame) else frame.index
         return pd.Series(predicted.array, index, name=prediction_column(pool.target))

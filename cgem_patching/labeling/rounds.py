@@ -49,7 +49,7 @@ def label(
         The accuracy that you need.
     classifier : str or classifier, optional
         "rfc", "logistic", "knn", "glvq", "svm", "MODULE:FUNCTION", or any of scikit-learn's kind. The default is
-        "logistic" for texts and feature files, and else "rfc", a random forest.
+        "logistic" for texts, vectors and feature files, and else "rfc", a random forest.
     text, ignore, keep, category : sequence of str
         Columns of words; not to learn from; to learn from though they look like identifiers; whose numbers are names.
     random : bool, default=False
@@ -67,7 +67,7 @@ def label(
     own = None if classifier is None else classifier_of(classifier)
     sheets = sources_of(labels)
     table = Pool.read(pool, str(target), sheets, Choices(ignore, keep, category, text), dialect)
-    counts = Counter(table.y[table.y != ""].tolist())
+    counts = Counter(filter(None, table.y[table.items].tolist()))
     if counts.total() > MAX_LABELS:
         raise UserError(
             f"There are {counts.total():,} labels; the limit is {MAX_LABELS:,}. If a word stands for no label, "
@@ -76,7 +76,7 @@ def label(
     if random:
         table.weights = np.where(np.isnan(table.weights), 1, table.weights)
     if own is None:
-        own = classifier_of("logistic" if table.schema.texts or table.are_images else "rfc")
+        own = classifier_of("logistic" if table.schema.texts or table.schema.vectors or table.are_images else "rfc")
     session = Session(table, own, seed)
     with classifying():
         forecast = session.teacher.forecast(goal) if counts else None

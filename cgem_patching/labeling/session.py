@@ -1,4 +1,4 @@
-"""A pool and its classifier, joined by `cgem.ColdStart`."""
+"""A pool and its classifier, joined by `cgem.ColdStart`. A position here is one among the pool's items."""
 
 import math
 from typing import Any
@@ -21,7 +21,8 @@ _STEPS = 10
 
 class Session:
     def __init__(self, pool: Pool, classifier: Any, seed: int) -> None:
-        self.pool, self.seed, frame = pool, seed, pool.frame
+        self.pool, self.seed, frame = pool, seed, pool.frame.iloc[pool.items]
+        self.y, self._weights = pool.y[pool.items], pool.weights[pool.items]
         sample = frame.sample(_SAMPLE, random_state=seed) if len(frame) > _SAMPLE else frame
         self._encode = encode = encoder_for(classifier, pool.schema, sample)
         self._lazy = len(frame) > _SAMPLE
@@ -29,13 +30,13 @@ class Session:
             classifier = make_pipeline(FunctionTransformer(lambda rows: encode(frame.iloc[rows[:, 0]])), classifier)
         self._X = np.arange(len(frame))[:, None] if self._lazy else encode(frame)
         self._model = ColdStart(classifier, random_state=seed)
-        self.labeled = np.flatnonzero(pool.y != "")
+        self.labeled = np.flatnonzero(self.y != "")
         self.teacher = self._taught(self.labeled)
 
     def _taught(self, rows: Array) -> Teacher:
         with classifying():
             teacher = Teacher(self._model, self._X, self.seed)
-            return teacher.tell(rows, self.pool.y[rows].astype(str), in_order=False, weights=self.pool.weights[rows])
+            return teacher.tell(rows, self.y[rows].astype(str), in_order=False, weights=self._weights[rows])
 
     def predictions(self, frame: pd.DataFrame) -> Array:
         if refusal := self.teacher.refusal_ if len(self.labeled) else "there are no labels":
@@ -48,7 +49,7 @@ class Session:
 
     def progress(self) -> tuple[dict[int, Estimate], bool]:
         """Estimates by number of labels, and whether they follow the sheets. Else they are of random subsets."""
-        rounds = self.pool.rounds
+        rounds = self.pool.rounds[self.pool.items]
         order = np.random.default_rng(self.seed).permutation(self.labeled)
         order = order[np.argsort(rounds[order], kind="stable")]
         ends = np.cumsum(np.unique(rounds[order], return_counts=True)[1])

@@ -108,7 +108,7 @@ def _sets(looks: pd.DataFrame, about: Config) -> Table:
     header = ["Data set", "Classifier", "Accuracy", "Error", "Holdout's", "Ratio", "Bias", "Coverage", "Width", "Gain"]
     rows = [
         [
-            cell["dataset"] + " †" * (cell["dataset"] in about["set_aside"]),
+            cell["dataset"] + " (set aside)" * (cell["dataset"] in about["set_aside"]),
             cell["classifier"],
             *(number(cell[key], 3) for key in ("truth", "mean_error", "holdout_error")),
             number(cell["error"], 2),
@@ -119,7 +119,7 @@ def _sets(looks: pd.DataFrame, about: Config) -> Table:
         ]
         for cell in beside_holdout(looks, about).reset_index().to_dict("records")
     ]
-    notes = ["† Set aside. Width is over the holdout's; gain is in points of accuracy over the holdout's classifier."]
+    notes = ["Width is over the holdout's; gain is in points of accuracy over the holdout's classifier."]
     return Table("cold_start_sets", "ColdStart on each data set", header, rows, notes, 2)
 
 

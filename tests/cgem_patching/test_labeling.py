@@ -189,7 +189,7 @@ def test_predictions_can_be_the_next_pool(cli, out):
 )
 def test_mistakes_write_nothing(cli, tmp_path, flags, message):
     half_labeled()[0].to_csv("pool.csv", index=False)
-    assert message in cli("label pool.csv --target status", flags, status=2).err
+    assert message in cli("label pool.csv", "--target status" * ("--target" not in flags), flags, status=2).err
     assert [path.name for path in tmp_path.iterdir()] == ["pool.csv"]
 
 
@@ -234,3 +234,13 @@ def test_equally_common_words_are_kept_in_the_alphabets_order():
     words = [f"w{i:03}" for i in range(500)]
     texts = [" ".join(words[::-1]), "w400 w400 w300"]
     assert tfidf(texts, 50, sublinear_tf=True).get_feature_names_out().tolist() == [*words[:48], "w300", "w400"]
+
+
+def test_an_item_with_a_row_for_each_annotator_counts_once():
+    frame, _ = half_labeled(400)
+    thrice = pd.concat([frame[:100]] * 2 + [frame], ignore_index=True)
+    with pytest.warns(cp.DataWarning, match="counts once"):
+        found = cp.label(thrice, "status", classifier="knn", random=True)
+    once = cp.label(frame, "status", classifier="knn", random=True)
+    assert (found.n_labeled, found.n_unlabeled, found.accuracy) == (100, 300, once.accuracy)
+    assert found.ask() == [200 + row for row in once.ask()]
