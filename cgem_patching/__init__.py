@@ -8,6 +8,7 @@ from ._moved import Moved
 from .errors import DataWarning, UserError
 
 if TYPE_CHECKING:
+    from .comparing import Comparison, compare
     from .findings import Finding
     from .labeling import Check, Estimator, Fitting, Labeling, label
     from .loading import load
@@ -20,6 +21,7 @@ _HOMES = {
     **dict.fromkeys(("Patch", "Verdict", "Applied", "Explanation", "Version"), "patch"),
     **dict.fromkeys(("monitor", "Watch"), "monitoring"),
     **dict.fromkeys(("label", "Labeling", "Estimator", "Fitting", "Check"), "labeling"),
+    **dict.fromkeys(("compare", "Comparison"), "comparing"),
     "Finding": "findings",
     "load": "loading",
     "Dialect": "sources.sheet",
@@ -27,6 +29,7 @@ _HOMES = {
 __all__ = [
     "Applied",
     "Check",
+    "Comparison",
     "DataWarning",
     "Dialect",
     "Estimator",
@@ -39,6 +42,7 @@ __all__ = [
     "Verdict",
     "Version",
     "Watch",
+    "compare",
     "label",
     "load",
     "monitor",

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from ..errors import UserError
 from ..passwords import without_passwords
-from . import estimate, featurize, label, monitor, patch, serve
+from . import compare, estimate, featurize, label, monitor, patch, serve
 from .flags import command, show
 
 EXPERIMENT_COMMANDS = {
@@ -60,7 +60,7 @@ def parser() -> ArgumentParser:
     )
     top.add_argument("--version", action="version", version=version("cgem-patching"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for module in (monitor, patch, serve, label, estimate):
+    for module in (monitor, compare, patch, serve, label, estimate):
         module.add(commands)
     command(commands, "example", "write small files to try the commands on", _example).add_argument("folder", type=Path)
     featurize.add(commands)

@@ -1,0 +1,74 @@
+"""`compare`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..files import refuse_overwriting
+from .flags import TABLE, add_choices, add_labels, add_reading, add_seed, between, command, dialect_of, show, source
+
+_FIELDS = "winner", "metric", "difference", "low", "high", "n_rows", "n_disagreements", "n_labels", "regions"
+
+
+def add(commands: Any) -> None:
+    parser = command(commands, "compare", "which of two models is better? With the fewest labels", _compare)
+    flag = parser.add_argument
+    flag("file", type=source, metavar="LOG", help=TABLE)
+    flag("--target", required=True, metavar="COLUMN", help="the true labels; it may be empty, or not there yet")
+    flag("--prediction", required=True, action="append", metavar="COLUMN", help="a model's answers; give two or more")
+    flag("--score", action="append", default=[], metavar="MODEL:[CLASS=]COLUMN", help="may be repeated")
+    names = "accuracy (the default), another of monitor's such as f1:CLASS, or a file of costs"
+    flag("--metric", default="accuracy", metavar="NAME", help=names)
+    flag("--chance", metavar="COLUMN", help="the probability that a row was chosen for labeling")
+    flag("--id", metavar="COLUMN", help="names a row; --labels then takes any table of ids and labels")
+    flag("--by", metavar="COLUMN", help="also compare for each value of this column")
+    flag("--judge", metavar="COLUMN", help="a cheap, fallible label on every row, which narrows the interval")
+    add_labels(parser)
+    flag("--ask", type=between(int, 1, 10**6), metavar="N", help="choose N rows that can tell the models apart")
+    flag("--out", type=Path, metavar="FILE", help="the sheet for --ask; it does not show the models' answers")
+    flag("--report", type=Path, metavar="FILE", help="write an HTML report")
+    add_seed(parser)
+    add_choices(parser)
+    add_reading(parser)
+
+
+def _scores(given: list[str], models: list[str]) -> Any:
+    """Without their models' names, there must be one for each model, in that order."""
+    named = [max((model for model in models if text.startswith(f"{model}:")), key=len, default="") for text in given]
+    if not all(named) and (any(named) or len(given) != len(models)):
+        raise UserError(f"Say whose each score is, as in --score {models[0]}:COLUMN or --score {models[0]}:CLASS=COLUMN.")
+    scores: dict[str, dict[str | None, str]] = {}
+    for i, (text, model) in enumerate(zip(given, named, strict=True)):
+        label, _, column = text.removeprefix(f"{model}:").rpartition("=")
+        scores.setdefault(model or models[i], {})[label or None] = column
+    if sum(map(len, scores.values())) < len(given):
+        raise UserError(f"Give each of a model's scores its own class, as in --score {models[0]}:late=p_late.")
+    return scores
+
+
+def _compare(args: Namespace) -> None:
+    from ..comparing import compare
+
+    if bool(args.ask) != bool(args.out):
+        raise UserError("--ask and --out go together, as in --ask 40 --out ask.csv.")
+    if args.out and args.report and args.out.resolve() == args.report.resolve():
+        raise UserError("--out and --report name the same file; name two.")
+    for path in filter(None, [args.out, args.report]):
+        refuse_overwriting(path, args.file, args.metric, *args.labels)
+    names = "chance", "labels", "metric", "id", "by", "judge", "ignore", "keep", "category"
+    options = {name: getattr(args, name) for name in names} | {"scores": _scores(args.score, args.prediction)}
+    result = compare(args.file, args.target, args.prediction, dialect=dialect_of(args), **options)
+    data = {name: getattr(result, name) for name in (*_FIELDS, "notes", "findings")}
+    data |= {name: getattr(result, name).to_dict("records") for name in ("table", "by_segment")}
+    data["decisive"] = [{"row": row, "right": right} for row, right in result.decisive["right"].items()]
+    more, asked = [], None
+    if args.ask:
+        n = len(result.ask(args.ask, args.seed, args.out))
+        asked = {"out": args.out if n else None, "n_rows": n}
+        wrote = f"Wrote {n:,} rows to {args.out}. Fill in its column {args.target!r}, and add --labels {args.out}."
+        more.append(wrote if n else f"No unlabeled row can tell the models apart, so {args.out} was not written.")
+    if args.report:
+        result.report(args.report)
+        more.append(f"Wrote {args.report}.")
+    show(args, result, *more, data=data | {"asked": asked})

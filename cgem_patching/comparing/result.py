@@ -1,0 +1,199 @@
+"""`compare`, and the `Comparison` that it returns."""
+
+import os
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import whole
+from ..files import refuse_overwriting
+from ..findings import notes_of, warn
+from ..log.columns import as_given, segments_of
+from ..log.encoding import Encoded
+from ..log.log import Log
+from ..log.reading import read_log, sources_of
+from ..log.roles import Roles
+from ..log.schema import Choices, names_of
+from ..log.sheets import CHANCE, write_request
+from ..render import comparing as text
+from ..sources.readers import Source
+from ..sources.sheet import Dialect, plain
+from .contest import NONE
+from .design import allocation, drawn
+from .reading import contest_of, design_of, roles_of
+from .regions import Region, regions_of
+from .standings import Standings
+from .winner import ALPHA
+
+
+def compare(
+    log: Source,
+    target: str,
+    predictions: Sequence[str],
+    *,
+    scores: Any = None,
+    chance: str | None = None,
+    labels: Any = None,
+    metric: Any = "accuracy",
+    id: str | None = None,
+    by: str | None = None,
+    judge: str | None = None,
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    category: Sequence[str] = (),
+    dialect: Dialect | None = None,
+) -> "Comparison":
+    """Tell which of two or more models is better, from their answers on the same rows and few labels or none.
+
+    It keeps no state: label the rows that `Comparison.ask` names, and call it again until there is a winner.
+
+    Parameters
+    ----------
+    log : DataFrame or path
+    target : str
+        The column of true labels. It may be empty, or not there yet.
+    predictions : sequence of str
+        A column of answers for each model. The first is the one that the others are held against.
+    scores : mapping or sequence, optional
+        By model, its scores as `monitor` takes them. They narrow the interval, and "roc_auc" needs them.
+    chance, labels, id, by, judge, ignore, keep, category, dialect
+        As for `monitor`.
+    metric : str or table of costs, default="accuracy"
+        One of `monitor`'s, or costs as `Patch` takes them.
+
+    Examples
+    --------
+    >>> log = pd.DataFrame({"old": ["a"] * 400, "new": ["a", "b"] * 200})
+    >>> asked = compare(log, "actual", ["old", "new"]).ask(20)
+    >>> log.loc[asked.index, "actual"] = "b"
+    >>> result = compare(log, "actual", ["old", "new"])
+    >>> result.winner, round(result.difference, 2)
+    ('new', 0.5)
+    """
+    roles = roles_of(target, predictions, scores, chance, id, judge)
+    rivals = [each.prediction for each in roles[1:]]
+    wanted = [*(name for each in roles[1:] for name in each.scores.values()), *filter(None, [by, judge])]
+    read = read_log(log, roles[0], dialect, labels, wanted=wanted, rivals=rivals, unlabeled=True)
+    result = Comparison(read, roles, metric, by, judge, Choices(ignore, keep, category), [log, *sources_of(labels)])
+    warn(result.findings)
+    return result
+
+
+class Comparison:
+    """What `compare` found. Each table is worked out when it is first used.
+
+    Attributes
+    ----------
+    difference, low, high : float
+        The second model's metric less the first's, over all rows of the log, with a 90 % interval for one look.
+        Without labels the difference is NaN, and the interval holds all that is possible.
+    winner : str or None
+        The column of the model that beats all others. It may be looked at after every round.
+    metric : str
+        Its name in full.
+    n_rows, n_disagreements, n_labels : int
+    findings : list of Finding
+    notes : list of str
+    """
+
+    def __init__(
+        self, log: Log, roles: list[Roles], metric: Any, by: Any, judge: Any, choices: Choices, inputs: list[Any]
+    ) -> None:
+        contest, self._metric = contest_of(log, roles, judge, metric)
+        self._log, self._contest, self._choices, self._inputs = log, contest, choices, inputs
+        self._names, self._design = [each.prediction for each in roles], design_of(log, contest)
+        self._telling = [name for each in roles for name in (each.prediction, *each.scores.values())] + [
+            *filter(None, [judge])
+        ]
+        self._segments = segments_of(log, by) if by else None
+        self._standings = standings = Standings(contest, self._design)
+        self.difference, self.low, self.high = standings.differences[1][:3]
+        self.winner = None if standings.winner is None else self._names[standings.winner]
+        self.metric, self.n_rows = self._metric.meant, len(log)
+        self.n_disagreements, self.n_labels = int(contest.disputed.sum()), int(np.sum(contest.y != NONE))
+        for name in (*names_of(choices.ignore), *names_of(choices.keep), *names_of(choices.category)):
+            log.table.sheet.positions(name) or log.table.sheet.position(name)
+        self._explain()
+        self.findings = list(log.findings)
+        self.notes = notes_of(self.findings)
+
+    def _explain(self) -> None:
+        contest, found, sampled = self._contest, self._log.findings, self._design.weights > 0
+        target, columns = self._log.roles.target, set(self._log.table.sheet.names) - set(self._telling)
+        if not self.n_labels and (near := get_close_matches(target, sorted(columns - {target}), 1, 0.8)):
+            found.add("target_missing", column=target, near=near[0])
+        if self.n_labels and not sampled[~contest.disputed].any() and (contest.y == NONE)[~contest.disputed].any():
+            found.add("only_disagreements" if contest.is_additive else "agreements_needed", metric=self._metric.words)
+        elif self.n_labels and np.isnan(self.difference) and not contest.is_additive:
+            found.add("class_labels_needed", metric=self._metric.words)
+        if not self.n_disagreements and contest.metric != "roc_auc":
+            found.add("same_answers")
+        elif self.winner is None and not allocation(contest).any():
+            found.add("too_close")
+        elif self.winner is None and all(lead.low > 0 or lead.high < 0 for lead in self._standings.leads):
+            found.add("lead_unproven")
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each model: its metric, which is NaN while that is not known, and its difference from the first."""
+        return pd.DataFrame(self._standings.rows(self._names, self.metric))
+
+    @cached_property
+    def by_segment(self) -> pd.DataFrame:
+        """The same for each value of ``by``. The segments share the 10 % of wrong winners between them."""
+        if self._segments is None:
+            return self.table.assign(segment="")[["segment", *self.table]][:0]
+        (codes, names), found = self._segments, []
+        for code, rows in sorted(pd.Series(codes).groupby(codes).indices.items()):
+            standings = Standings(self._contest.take(rows), self._design.take(rows), ALPHA / len(names))
+            found += [{"segment": names[code]} | row for row in standings.rows(self._names, self.metric)]
+        return pd.DataFrame(found)
+
+    @cached_property
+    def decisive(self) -> pd.DataFrame:
+        """The labeled rows that one model gets right and another wrong; ``right`` lists those that are right."""
+        right = (self._contest.answers == self._contest.y) & (self._contest.y != NONE)
+        rows, names = np.flatnonzero(right.any(axis=0) & ~right.all(axis=0)), np.array(self._names, object)
+        added = {self._log.roles.target: self._log.y[rows], "right": [", ".join(names[r]) for r in right.T[rows]]}
+        return as_given(self._log, self._inputs[0], rows).assign(**added)
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        """Where a model beats the first, or the first beats it, more often than elsewhere and than luck allows."""
+        if not len(rows := np.flatnonzero(self._contest.disputed)):
+            return []
+        schema = self._log.schema(self._choices, self._telling, needed=False)
+        features = Encoded.of(schema, schema.columns(self._log.table.take(rows)), len(rows))
+        expansion = self._design.expansion(self._contest.y != NONE)[rows]
+        return regions_of(self._contest.take(rows), expansion, features, self._names)
+
+    def ask(self, n: int, seed: int = 0, out: str | os.PathLike[str] | None = None) -> pd.DataFrame:
+        """At most n unlabeled rows that can tell the models apart, with the log's index and each one's ``chance``.
+
+        With ``out``, also write them as a sheet that ``labels`` reads back. It does not show what any model said.
+        """
+        log, (rows, chances) = self._log, drawn(self._contest, whole("n", n, 1), whole("seed", seed, 0))
+        if out is not None and len(rows):
+            refuse_overwriting(Path(out), *self._inputs)
+            assert log.source is not None
+            patched = [name for name in log.source.sheet.names if re.fullmatch("changed|patched(_.*)?", plain(name))]
+            roles, hidden = log.roles, [*self._telling, *patched]
+            write_request(Path(out), log.source, log.order[rows], roles.target, chances, roles.chance, hidden=hidden)
+        added = dict.fromkeys([log.roles.chance or CHANCE, CHANCE], chances)
+        return as_given(log, self._inputs[0], rows).assign(**added)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML file, which needs no other."""
+        from ..render.comparing_page import write_report
+
+        refuse_overwriting(Path(path), *self._inputs)
+        write_report(Path(path), self, self._metric.words, [self._log.roles.target, *self._names])
+
+    def __str__(self) -> str:
+        return text.comparison(self, self._metric.words)
