@@ -1,0 +1,3 @@
+defaults: [comparing_judge, _self_]
+
+jobs: [monitor]

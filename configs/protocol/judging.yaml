@@ -1,0 +1,19 @@
+# A model's accuracy from few labels and a judge. The measures were fixed before the first run.
+axes: [dataset]
+repetitions: ${experiment.repetitions}
+source: ${dataset.source}
+run:
+  _target_: cgem_patching.protocols.judging.estimates
+  versions: [1]
+  seed: ${seed}
+  name: ${dataset.label}
+  rivals: ${oc.select:dataset.rivals,${experiment.rivals}}
+  jobs: ${experiment.jobs}
+  n_draws: ${oc.select:dataset.judge_draws,${experiment.n_draws}}
+  n_poor: ${experiment.n_poor}
+  n_labels: 100
+about:
+  set_aside: ${oc.select:dataset.set_aside,false}
+  frozen: ${oc.select:dataset.frozen,false}
+  # Ratios are taken on each data set, and then their plain mean. Widths with a poor judge are over those with none.
+  targets: {error: 0.7, against_ppi: 1, coverage: 0.88, width: 1.05}
