@@ -25,7 +25,7 @@ _MOST_RECORDS = 5_000_000  # of one table, for the sampled rows
 
 
 def with_outcome(scan: Scan, table: Any, roles: Roles, now: float) -> Any:
-    """With ``label``, null if there is none by ``now``; the ``label_tick``; and whether the label was ``drawn``."""
+    """With ``label``, null if there is none by ``now``; the ``label_tick``; and whether it has a chance: ``drawn``."""
     if scan.name(roles.label_time):
         table = with_ticks(scan, table, str(roles.label_time), "label_tick")[0]
     else:
@@ -40,7 +40,7 @@ def with_outcome(scan: Scan, table: Any, roles: Roles, now: float) -> Any:
         label = (table.label_tick > now).fill_null(False).ifelse(ibis.null(label.type()), label)
     name = scan.name(roles.chance) or scan.name(CHANCE)
     drawn = (number(scan.backend, table[name]) > 0).fill_null(False) if name else ibis.literal(False)
-    return table.mutate(label=label, drawn=drawn & label.notnull())
+    return table.mutate(label=label, drawn=drawn)
 
 
 class Joined:

@@ -4,9 +4,12 @@ from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from ...errors import UserError
 from ...shorthands import Array
+from ...sources.cells import text_of
 from ...sources.engine import Database
 from ...sources.engine.databases import querying
 from ...sources.engine.sampling import counted, drawn, weighted, with_stratum
@@ -19,11 +22,11 @@ from ..sheets import KEY, open_labels
 from ..times import read_times
 from . import plan as plans
 from .asked import asked_rows
-from .joins import Joined
+from .joins import Joined, with_outcome
 from .moments import with_ticks
 from .ordering import note_order
 from .plan import Plan, Unsampled
-from .strata import strata_of
+from .strata import Strata, one_for_each_id, strata_of
 
 
 def sample(sheet: Sheet, roles: Roles, sheets: list[Source], as_of: Any, plan: Plan) -> tuple[Piece, Array, list[Any]]:
@@ -50,27 +53,21 @@ def _sample(engine: Engine, scan: Scan, roles: Roles, sheets: list[Source], as_o
     for each, is_keyed in zip(opened, keyed, strict=True):
         each.position(KEY if is_keyed else str(roles.id))
     scans = [engine.scan(each, not isinstance(sheet, Database)) for each, k in zip(opened, keyed, strict=True) if not k]
-    joined = Joined(scan, scans, roles, clock.now if clock else np.inf) if scans else None
-
-    strata, n_rows = strata_of(scan, table, roles, plan, clock, joined), min(plans.ROWS, plans.CELLS // len(scan.names))
-    coarse = (*strata.cell, *strata.pair, *strata.finer)
-    for keys in dict.fromkeys([(*coarse, *strata.score), coarse]):
-        if (counts := counted(scan, strata.table, keys, plans.MOST_STRATA)) is not None:
-            break
-    else:
-        raise Unsampled("its periods, segments and classes make too many groups to count; take a longer --period")
-    if not len(counts):
-        raise UserError(f"{sheet.path} has no row from before --as-of {as_of}.")
-    table = with_stratum(scan, strata.table, keys)
-    rates = (
-        plans.fading_rates(counts, n_rows)
-        if plan.newest
-        else plans.balanced_rates(counts, strata.cell, strata.pair, n_rows)
-    )
     asked = [each.whole(may_be_empty=True) for each, is_keyed in zip(opened, keyed, strict=True) if is_keyed]
-    sure = asked_rows(scan, table, asked, roles) if asked else None
-    rows, weights = weighted(scan, counts, drawn(scan, table, counts, rates), sure)
+    now = clock.now if clock else np.inf
+    joined, table = Joined(scan, scans, roles, now) if scans else None, with_outcome(scan, table, roles, now)
+    table = table.filter((table.turn <= now).fill_null(True)) if now < np.inf else table
 
+    def draw(table: Any) -> tuple[pa.Table, Array]:
+        return _draw(scan, strata_of(scan, table, roles, plan, clock, joined), roles, asked, plan)
+
+    rows, weights = draw(table)
+    ids = rows[scan.name(roles.id)].to_pandas().dropna() if roles.id else pd.Series()
+    if len(repeated := ids[ids.duplicated()]):  # which takes a sort of all rows, so only where it is needed
+        n_rows, (rows, weights) = round(weights.sum()), draw(one_for_each_id(scan, table, roles))
+        if n_rows > 10 * (n_ids := round(weights.sum())):
+            raise UserError(f"Column {roles.id!r} has only {n_ids:,} values in {n_rows:,} rows, so it is no --id.")
+        sheet.findings.count("repeated_ids", n_rows - n_ids, ids=list(map(text_of, repeated.unique()[:3])))
     piece = scan.piece(rows)
     if not roles.time:
         note_order(piece, plan)
@@ -78,5 +75,23 @@ def _sample(engine: Engine, scan: Scan, roles: Roles, sheets: list[Source], as_o
         raise Unsampled(f"the engine cannot read all times in {roles.time!r}; write them alike, as 2024-01-31 12:00")
     if joined:
         joined.note_unknown(as_of is not None)
-    sheet.findings.add("sampled", n_rows=int(counts.n.sum()), n_sampled=len(piece))
+    sheet.findings.add("sampled", n_rows=round(weights.sum()), n_sampled=len(piece))
     return piece, weights, [*asked, *(joined.of(rows) if joined else [])]
+
+
+def _draw(scan: Scan, strata: Strata, roles: Roles, asked: list[Piece], plan: Plan) -> tuple[pa.Table, Array]:
+    coarse, n_rows = (*strata.cell, *strata.pair, *strata.finer), min(plans.ROWS, plans.CELLS // len(scan.names))
+    for keys in dict.fromkeys([(*coarse, *strata.score), coarse]):
+        if (counts := counted(scan, strata.table, keys, plans.MOST_STRATA)) is not None:
+            break
+    else:
+        raise Unsampled("its periods, segments and classes make too many groups to count; take a longer --period")
+    if not len(counts):
+        raise UserError(f"{scan.sheet.path} has no row from before --as-of.")
+    if plan.newest:
+        rates = plans.fading_rates(counts, n_rows)
+    else:
+        rates = plans.balanced_rates(counts, strata.cell, strata.pair, n_rows)
+    table = with_stratum(scan, strata.table, keys)
+    sure = asked_rows(scan, table, asked, roles) if asked else None
+    return weighted(scan, counts, drawn(scan, table, counts, rates), sure)

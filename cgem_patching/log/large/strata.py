@@ -13,7 +13,7 @@ from ..outcomes import Clock
 from ..periods import span_of
 from ..roles import Roles
 from ..sheets import CHANCE
-from .joins import Joined, with_outcome
+from .joins import Joined
 from .moments import DAY, on_the_clock, stretch, unix_ticks
 from .plan import Plan, Unsampled
 
@@ -34,11 +34,9 @@ class Strata:
 
 
 def strata_of(scan: Scan, table: Any, roles: Roles, plan: Plan, clock: Clock | None, joined: Joined | None) -> Strata:
-    """``table`` has each row's ``turn``: its time if there is a ``clock``, else its place."""
+    """``table`` is `with_outcome`, and has each row's ``turn``: its time if there is a ``clock``, else its place."""
     now = clock.now if clock else np.inf
-    table = with_outcome(scan, table, roles, now)
     first, last, last_label = _ends(scan, table, joined) if clock else (0.0, 0.0, 0.0)
-    table = table.filter((table.turn <= now).fill_null(True)) if now < np.inf else table
     table = joined.onto(table) if joined else table
     labeled, drawn, label_tick = table.label.notnull(), table.drawn, table.label_tick
     pair = {"label": table.label} | _columns(scan, table, "prediction", [roles.prediction])
@@ -60,7 +58,7 @@ def strata_of(scan: Scan, table: Any, roles: Roles, plan: Plan, clock: Clock | N
             moment = now if now < np.inf else max(last, last_label)
             finer |= {"pending": moment - table.turn < clock.maturity, "undated": label_tick.isnull()}
             finer |= {"newest_label": label_tick >= last_label}
-    kind = labeled.cast("int32") + drawn.cast("int32")
+    kind = labeled.cast("int32") + (labeled & drawn).cast("int32")
     if plan.newest:  # a missing label may be a class, and classes must be thinned alike
         kind, pair, scores = (ibis.greatest(kind, 1) if roles.matures else kind), {}, []
     cell = {"bucket": _bucket(scan, table, plan, clock, first, min(last, now)), "kind": kind}
@@ -69,6 +67,14 @@ def strata_of(scan: Scan, table: Any, roles: Roles, plan: Plan, clock: Clock | N
     keys = {name: value for part in (cell, pair, finer, score) for name, value in part.items()}
     table = table.select(*scan.names, "place", "turn", **keys, u=digest(scan.backend, _identity(scan, table, roles)))
     return Strata(table, list(cell), list(pair), list(finer), list(score))
+
+
+def one_for_each_id(scan: Scan, table: Any, roles: Roles) -> Any:
+    """Of an id's rows, the latest that has a label, or else the latest."""
+    cells = digest(scan.backend, [table[name] for name in scan.names if not table[name].type().is_nested()])
+    order = [key.desc() for key in (table.label.notnull(), table.turn, table.place, cells)]
+    table = table.mutate(repeat=ibis.row_number().over(group_by=table[scan.name(roles.id)], order_by=order))
+    return table.filter(table.repeat == 0).drop("repeat")
 
 
 def _columns(scan: Scan, table: Any, prefix: str, names: list[str | None]) -> dict[str, Any]:
