@@ -9,7 +9,17 @@ from cgem_patching.files import write_text
 from ..tables import cgem, patching, ranks
 from ..tables.results import Results, captions_of
 from ..tables.table import Table, markdown_text, number
-from . import agreement, beyond_cgem, beyond_patching, claims, cold_start, log_monitoring, log_patching, sensitivity
+from . import (
+    agreement,
+    beyond_cgem,
+    beyond_patching,
+    claims,
+    cold_start,
+    comparing,
+    log_monitoring,
+    log_patching,
+    sensitivity,
+)
 from .html import Picture, write_html
 
 # Under which heading a figure stands, by the start of its name.
@@ -20,6 +30,7 @@ _HEADINGS = {
     "log_patching": "Patching real logs",
     "log_monitoring": "Monitoring real logs",
     "cold_start": "Labeling from nothing",
+    "comparing": "Comparing two models",
     "learning_curves": "CGEM",
     "stream_curves": "Patching",
 }
@@ -54,7 +65,12 @@ def _resources(results: Results) -> list[Table]:
 
 
 def _of_real_logs(results: Results) -> dict[str, list[Table]]:
-    modules = {"log_patching": log_patching, "log_monitoring": log_monitoring, "cold_start": cold_start}
+    modules = {
+        "log_patching": log_patching,
+        "log_monitoring": log_monitoring,
+        "cold_start": cold_start,
+        "comparing": comparing,
+    }
     return {_HEADINGS[name]: list(module.tables(results)) for name, module in modules.items()}
 
 
