@@ -30,7 +30,7 @@ from .vectors import read_vectors, vector_length
 KEY, CHANCE = "row_key", "chance"
 _KEY = re.compile(
     r"r(?P<row>\d{1,12})k(?P<spelled>[0-9a-f]{12})(m(?P<meant>[0-9a-f]{12}))?"
-    r"(p(?P<period>[0-9a-f]{8})r(?P<rank>\d{1,12})n(?P<size>\d{1,12})u(?P<open>[1-9]\d{0,11}))?"
+    r"(p(?P<period>[0-9a-f]{8})r(?P<rank>\d{1,12})n(?P<size>\d{1,12})u(?P<open>[1-9]\d{0,11})d[1-9]\d*)?"
 )
 _ADDED = re.compile(rf"{KEY}|{CHANCE}|changed|patched(_.*)?")
 _TIME_NAME = re.compile(r"time|date|day|when|stamp|created|(^|[_ ])(at|on|ts)$")
@@ -61,24 +61,28 @@ def _comparable(text: str) -> str:
     return f"{np.float32(text):.6g}" if re.fullmatch(r"-?\d*\.\d+(e[-+]?[012]?\d)?|-?\de-\d+", text) else text
 
 
-def meanings(piece: Piece, name: str) -> Array:
-    """A digest of each cell: a time by its second, a fraction by six digits, a vector by its first numbers."""
+def meanings(piece: Piece, name: str, rows: Any = slice(None)) -> Array:
+    """A digest of each cell of ``rows``: a time by its second, a fraction by six digits, a vector by its first numbers.
+
+    The other rows help to tell the order of day and month, and the decimal mark.
+    """
     piece = replace(piece, sheet=replace(piece.sheet, findings=Findings(), decimals=dict(piece.sheet.decimals)))
     column = piece[name]
     with suppress(UserError):
         if length := vector_length(column):
-            return combined(map(_of_numbers, read_vectors(piece, name, length).T[:4]), len(piece))
+            vectors = read_vectors(piece.take(np.arange(len(piece))[rows]), name, length)
+            return combined(map(_of_numbers, vectors.T[:4]), len(vectors))
         if not is_typed_number(column) and are_dates(text := texts(column)):
-            seconds, rows = np.full(len(piece), np.nan), np.flatnonzero(~mask(is_gap(text)))
-            seconds[rows] = read_times(piece.take(rows), name).astype("datetime64[s]").astype(float)
-            return _of_numbers(seconds)
+            seconds, dated = np.full(len(piece), np.nan), np.flatnonzero(~mask(is_gap(text)))
+            seconds[dated] = read_times(piece.take(dated), name).astype("datetime64[s]").astype(float)
+            return _of_numbers(seconds[rows])
         if is_typed_number(column) or numeric_share(text) >= 0.8:
-            numbers = read_numbers(piece, [name])[name]
+            numbers = read_numbers(piece, [name])[name][rows]
             if not ID_NAME.fullmatch(piece.sheet.names[piece.sheet.position(name)]):
                 dates = each_as_date(numbers, bool(_TIME_NAME.search(name))).astype("datetime64[s]")
                 numbers = np.where(np.isnat(dates), numbers, dates.astype(float))
             return _of_numbers(numbers)
-    codes, cells = distinct(column)
+    codes, cells = distinct(column.take(np.arange(len(piece))[rows]))
     words = ["" if cell.lower() in GAPS else " ".join(normalize("NFKC", canonical(cell)).split()) for cell in cells]
     return pd.util.hash_array(np.array(words, object))[codes]
 
@@ -103,8 +107,8 @@ def spelled(piece: Piece, names: Iterable[str]) -> Array:
     return combined((cell_digests(piece[name]) for name in sorted(names)), len(piece))
 
 
-def meant(piece: Piece, names: Iterable[str]) -> Array:
-    return combined((meanings(piece, name) for name in sorted(names)), len(piece))
+def meant(piece: Piece, names: Iterable[str], rows: Any = slice(None)) -> Array:
+    return combined((meanings(piece, name, rows) for name in sorted(names)), len(piece.places[rows]))
 
 
 def vectors_in(table: Piece) -> frozenset[str]:
@@ -113,12 +117,14 @@ def vectors_in(table: Piece) -> frozenset[str]:
 
 def keys_of(table: Piece, rows: Array, names: frozenset[str], among: Array | None, n_open: int) -> Any:
     """``among`` are all rows of the period that was drawn from, oldest first, of which ``n_open`` had no label."""
-    vectors, digests = names & vectors_in(table), meant(table, names)
-    written = digests[rows] if vectors else spelled(table.take(rows), names)  # a sheet shows no vectors
-    keys = [f"r{row}k{first:012x}m{digests[row]:012x}" for row, first in zip(rows, written, strict=True)]
+    *digests, oldest = meant(table, names, np.append(rows, 0 if among is None else among[0]))
+    written = digests if names & vectors_in(table) else spelled(table.take(rows), names)  # a sheet shows no vectors
+    keys = [f"r{row}k{first:012x}m{second:012x}" for row, first, second in zip(rows, written, digests, strict=True)]
     if among is not None:
-        period, ranks = f"{digests[among[0]]:012x}"[:8], pd.Index(among).get_indexer(rows)
-        keys = [f"{key}p{period}r{rank}n{len(among)}u{n_open}" for key, rank in zip(keys, ranks, strict=True)]
+        period, ranks = f"{oldest:012x}"[:8], pd.Index(among).get_indexer(rows)
+        keys = [
+            f"{key}p{period}r{rank}n{len(among)}u{n_open}d{len(rows)}" for key, rank in zip(keys, ranks, strict=True)
+        ]
     return pa.array(keys, pa.string())
 
 

@@ -30,9 +30,10 @@ def _bare(text: Any) -> Any:
 
 
 def numeric_share(text: Any) -> float:
-    """Of the filled cells among the first ones."""
-    fits = mask(pc.match_substring_regex(_bare(some := filled(text)[:2000]), "|".join(_SPELLINGS.values())))
-    fits = fits | mask(pc.match_substring_regex(some, _DURATION))
+    """Of the filled cells among the first ones. Durations count only if there is nothing else."""
+    if all(mask(pc.match_substring_regex(some, _DURATION)).all() for some in (filled(text[:20]), filled(text))):
+        return 1.0
+    fits = mask(pc.match_substring_regex(_bare(filled(text)[:2000]), "|".join(_SPELLINGS.values())))
     return float(fits.mean()) if len(fits) else 1.0
 
 

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -154,6 +154,9 @@ def _by_column(log: Log, name: str, time: str | None) -> Periods:
     firsts = pd.Series(codes).drop_duplicates().sort_values().index.to_numpy()
     if log.times is None:
         order, dates = _order_of_names(log, name, codes, firsts, list(labels))
+        rows = np.arange(len(codes))
+        if dates is not None and ((mended := without_strays(dates[codes], log.table, name, rows)) != rows).any():
+            return _by_column(replace(log, table=log.table.take(mended)), name, time)
     else:
         order = np.argsort(np.bincount(codes, np.arange(len(codes))) / np.bincount(codes), kind="stable")
     of_row, values = np.argsort(order)[codes], log.table[name].take(firsts[order])

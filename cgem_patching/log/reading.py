@@ -20,6 +20,7 @@ from .roles import Roles
 from .scores import Scores
 from .sheets import CHANCE, KEY, pooled, read_sheet, with_labels
 from .threshold import with_prediction
+from .times import far_off
 
 
 def sources_of(labels: Any) -> list[Source]:
@@ -55,7 +56,7 @@ def read_log(
     given, weights, bearing = read_source(source, roles, dialect, sheets, needed, as_of=as_of, plan=plan)
     table = given
     rows, clock, times, label_times = np.arange(len(table)), None, None, np.full(len(table), np.nan)
-    opened = pooled([each for source in bearing if len(each := _labels(source, roles, table))])
+    opened = pooled([each for source in bearing if len(each := _labels(source, roles, table))], roles.target)
     tables = [each for each in opened if roles.id and each.sheet.positions(roles.id)]
     if keyed := [each for each in opened if not (roles.id and each.sheet.positions(roles.id))]:
         table = with_labels(table, roles.target, keyed, roles.chance, any_equal=weights is not None)
@@ -83,7 +84,7 @@ def read_log(
     table = with_prediction(_with_target(table, roles.target), roles, classes or Classes())
     log = Log.of(table, roles, classes or Classes(), scoring, order_only, dated or bool(clock and clock.dated), rivals)
     if clock and clock.maturity and times is not None:
-        log.mature(_outcomes(clock, times, label_times).take(log.order))
+        log.mature(_outcomes(clock, times, label_times, log).take(log.order))
     log.order, log.source = rows[log.order], given
     log.weights = None if weights is None else weights[log.order]
     if roles.id or weights is not None or len(once := log.items("learn" if order_only else "count")) == len(log):
@@ -107,7 +108,12 @@ def _with_target(table: Piece, target: str) -> Piece:
     return table if table.sheet.positions(target) else table.with_column(target, pa.nulls(len(table), pa.string()))
 
 
-def _outcomes(clock: Clock, times: Array, label_times: Array) -> Outcomes:
-    """By default, now is the latest time in the data."""
-    now = clock.now if clock.now < np.inf else np.nanmax(label_times, initial=times.max())
+def _outcomes(clock: Clock, times: Array, label_times: Array, log: Log) -> Outcomes:
+    """By default, now is the latest time in the data that is not far from all others."""
+    later = label_times[label_times > times.max()]
+    if clock.dated and (far := far_off(np.append(times, later).astype("datetime64[us]"))[len(times) :]).any():
+        date = str(later[far].astype("datetime64[us]")[0])[:10]
+        log.findings.count("stray_label_times", far.sum(), column=log.roles.label_time, date=date)
+        later = later[~far]
+    now = clock.now if clock.now < np.inf else later.max(initial=times.max())
     return Outcomes((now - times) / clock.maturity, np.maximum(label_times - times, 0) / clock.maturity)

@@ -142,7 +142,8 @@ class Schema:
         The file's order and spelling of the columns change nothing. An unknown category stays as it is.
         """
         if self.raw:
-            piece = replace(piece, columns=list(map(as_stored, piece.columns)))
+            for name in (name for name in self.names if name in self._worded or not is_typed_number(piece[name])):
+                piece = piece.with_column(name, as_stored(piece[name]))
         values = read_numbers(piece, self.numbers)
         for name, parts in self.vectors.items():
             values |= zip(parts, read_vectors(piece, name, len(parts)).T, strict=True)

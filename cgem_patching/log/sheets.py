@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..errors import UserError
 from ..findings import Findings
 from ..shorthands import Array
-from ..sources.cells import canonical, texts
+from ..sources.cells import canonical, mask, texts
 from ..sources.readers import Source, open_sheet
 from ..sources.sheet import Dialect, Piece, Sheet, plain
 from ..sources.streams import WrongEncoding, kind_of
@@ -20,6 +21,9 @@ from ..sources.writers.text import inert
 from .keys import CHANCE, KEY, Finder, identifying, is_as_written, keys_of, parsed, vectors_in
 from .keys import cell_digests as cell_digests
 from .numbers import read_numbers
+
+_DRAW = r"p(?P<period>\w{8})r(?P<rank>\d+)n(?P<size>\d+)u(?P<open>\d+)d(?P<n>\d+)$"
+_OF_A_DRAW = ["period", "size", "open", "n"]
 
 
 def write_request(
@@ -92,30 +96,31 @@ def read_sheet(source: Source, log: Dialect, wanted: Sequence[str], findings: Fi
     return table
 
 
-def pooled(sheets: Sequence[Piece]) -> list[Piece]:
+def pooled(sheets: Sequence[Piece], target: str) -> list[Piece]:
     """The sheets with each row's chance to be in any that was drawn from its period: 1 - (1 - a)(1 - b).
 
     Its chance in another draw is taken to be its own, times the ratio of the two draws' sampling fractions; and 0 if
     the period did not have that row yet. Tables whose keys do not name their period stay as they are.
     """
-    draws = {}
+    drawn, result = {}, list(sheets)
     for i, sheet in enumerate(sheets):
         if sheet.sheet.positions(KEY) and sheet.sheet.positions(CHANCE):
-            keys = texts(sheet[KEY]).to_pandas().str.lower()
-            found = keys.str.extract(r"p(?P<period>\w{8})r(?P<rank>\d+)n(?P<size>\d+)u(?P<open>\d+)$").dropna()
-            draws[i] = found.astype({"rank": int, "size": int, "open": int}).assign(key=keys)
-    if not any(map(len, draws.values())):
-        return list(sheets)
-    rows = pd.concat(draws).sort_index()
-    rounds = rows.drop_duplicates("key").groupby(["period", "size", "open"]).size()  # a draw may be in several files
-    fractions, result = rounds / rounds.index.get_level_values("open"), list(sheets)
-    for i, own in draws.items():
+            keys = texts(sheet[KEY]).to_pandas().str.lower()[mask(pc.not_equal(texts(sheet[target]), ""))]
+            if len(found := keys.str.extract(_DRAW).dropna()):
+                drawn[i] = found.astype(dict.fromkeys(["rank", "size", "open", "n"], int)).assign(key=keys)
+    if not drawn:
+        return result
+    labels = pd.concat(drawn.values()).drop_duplicates("key")
+    draws = labels.groupby(_OF_A_DRAW).size().rename("filled").reset_index()
+    for i, own in drawn.items():
         chances = read_numbers(sheets[i], [CHANCE])[CHANCE].copy()
-        for (period, size, n_open), part in own.groupby(["period", "size", "open"]):
-            if len(others := fractions[period]) > 1:
-                each = np.outer(chances[part.index] / others[size, n_open], others).clip(max=1)
-                each *= part["rank"].to_numpy()[:, None] < others.index.get_level_values("size").to_numpy()
-                chances[part.index] = 1 - (1 - each).prod(axis=1)
+        for (period, _, n_open, n), part in own.groupby(_OF_A_DRAW):
+            others = draws[draws["period"] == period]
+            times = (others["filled"] / others["n"]).to_numpy()  # below 1 if unfinished; above, if drawn again alike
+            if len(others) > 1 or times[0] > 1:
+                each = np.outer(chances[part.index] * n_open / n, others["n"] / others["open"]).clip(max=1)
+                each *= times.clip(max=1) * (part["rank"].to_numpy()[:, None] < others["size"].to_numpy())
+                chances[part.index] = 1 - ((1 - each) ** times.clip(min=1)).prod(axis=1)
         result[i] = sheets[i].with_column(CHANCE, pa.array(chances))
     return result
 
@@ -134,7 +139,7 @@ def with_labels(
     """
     sheet, n_found, n_labels = table.sheet, 0, 0
     y = np.array(texts(table[target]).to_pylist() if sheet.positions(target) else [""] * len(table), object)
-    pending = {"", *map(str, sheet.dialect.no_label)}
+    pending = {"", *(canonical(str(word)) for word in sheet.dialect.no_label)}
     chances, finder = np.full(len(table), np.nan), Finder(table, target, chance, any_equal)
     for source in sheets:
         asked = read_sheet(source, sheet.dialect, [KEY, target], sheet.findings)
@@ -144,7 +149,7 @@ def with_labels(
         rows = finder.rows(asked)
         sheet.findings.count("unmatched_labels", np.sum(rows < 0), sheet=str(asked.sheet.path), log=str(sheet.path))
         for i in np.flatnonzero(rows >= 0):
-            if y[rows[i]] not in pending and canonical(y[rows[i]]).casefold() != canonical(labels[i]).casefold():
+            if (old := canonical(y[rows[i]])) not in pending and old.casefold() != canonical(labels[i]).casefold():
                 why = f"contradicts the label {y[rows[i]]!r} that this row has already; mend one of them"
                 raise asked.refusal(target, np.arange(len(asked)) == i, why)
             y[rows[i]] = labels[i]

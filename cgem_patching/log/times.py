@@ -76,21 +76,27 @@ def log_times(piece: Piece, name: str, order_only: bool = False, dated: bool = F
     return without_strays(times, piece, name) if times.dtype.kind == "M" else times
 
 
-def without_strays(times: Array, piece: Piece, name: str) -> Array:
-    """A few dates that are far off, or NaT, are named, and their rows get the time of the row before."""
+def far_off(times: Array) -> Array:
+    """Which dates are strays, or NaT."""
     known = np.sort(times[~np.isnat(times)])
-    few, pauses, stray = max(1, int(_STRAY_SHARE * len(known))), np.diff(known), np.isnat(times)
-    if len(known) >= 20:
-        far = max(_STRAY_GAP, _STRAY_SPAN * np.ptp(known[few:-few]), _STRAY_PAUSES * pauses[few:-few].max())
-        ends = np.flatnonzero(pauses > far)
-        first, last = ends[ends < few].max(initial=-1) + 1, ends[ends >= few].min(initial=len(pauses))
-        stray |= (times < known[first]) | (times > known[last])
-    if not stray.any():
-        return times
+    few, pauses = max(1, int(_STRAY_SHARE * len(known))), np.diff(known)
+    if len(known) < 20:
+        return np.isnat(times)
+    far = max(_STRAY_GAP, _STRAY_SPAN * np.ptp(known[few:-few]), _STRAY_PAUSES * pauses[few:-few].max())
+    ends = np.flatnonzero(pauses > far)
+    first, last = ends[ends < few].max(initial=-1) + 1, ends[ends >= few].min(initial=len(pauses))
+    return np.asarray(~((times >= known[first]) & (times <= known[last])))
+
+
+def without_strays(times: Array, piece: Piece, name: str, values: Array | None = None) -> Array:
+    """The times, or other ``values``, with those of the row before where a date is `far_off`. One such is named."""
+    values = times if values is None else values
+    if not (stray := far_off(times)).any():
+        return values
     row = int(stray.argmax())
     place, cell = piece.unit.format(piece.places[row]), texts(piece[name].take([row]))[0].as_py()
     piece.sheet.findings.count("stray_times", stray.sum(), column=name, place=place, cell=cell)
-    return pd.Series(times).mask(stray).ffill().bfill().to_numpy("datetime64[us]")
+    return values[np.maximum.accumulate(np.where(stray, stray.argmin(), np.arange(len(stray))))]
 
 
 def running_backwards(piece: Piece) -> list[str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import cgem_patching as cp
@@ -149,6 +150,9 @@ def test_the_chances_of_two_rounds_are_pooled(tmp_path, parcels):
     other = sheet("a.csv", range(10), np.arange(100), 100)
     first = sheet("b.csv", range(100, 120), np.arange(100, 200), 100)
     grown = sheet("c.csv", range(191, 209), np.arange(100, 300), 180)
-    found = [each["chance"].to_pylist() for each in pooled([other, first, grown, first])]
+    found = [each["chance"].to_pylist() for each in pooled([other, first, grown, first], "actual")]
     both = 1 - (1 - 0.2) * (1 - 0.1)
     assert found == [pytest.approx(each) for each in ([0.1] * 10, [both] * 20, [both] * 9 + [0.1] * 9, [both] * 20)]
+    again, unfilled = sheet("d.csv", range(20, 30), np.arange(100), 100), grown.with_column("actual", pa.nulls(18))
+    found = [each["chance"].to_pylist()[0] for each in pooled([other, again, first, unfilled], "actual")]
+    assert found[:3] == pytest.approx([0.19, 0.19, 0.2])

@@ -79,6 +79,7 @@ def test_a_code_that_marks_a_pools_unlabeled_rows(labels):
 
 def test_minus_one_may_be_a_class():
     assert pool([-1, 1, None] * 30) == (60, [])
+    assert pool(["a", "todo", "todo", "b"] * 30) == (120, ["doubtful_class"])
     assert pool([-1, 0, 1, None] * 30) == (90, ["doubtful_class"])
     assert pool([-1, 0, 1, None] * 30, classes=[-1]) == (90, [])
 

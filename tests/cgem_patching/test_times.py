@@ -120,3 +120,19 @@ def test_sparks_times_beyond_2262(tmp_path):
     dates = np.array(["1500-01-01", "2024-01-01", "9999-12-31"], "datetime64[us]")
     parquet.write_table(pa.table({"at": dates}), tmp_path / "f.parquet", flavor="spark", store_schema=False)
     assert (read_times(read_table(tmp_path / "f.parquet", None, []), "at") == dates).all()
+
+
+def test_a_date_that_is_far_off_is_no_period_of_its_own():
+    days = HOURS.dt.date.astype(str).mask(HOURS.index == 0, "2034-01-01")
+    log = read_log(pd.DataFrame({"day": days, "y": "a", "said": "a"}), Roles("y", "said"), None)
+    assert np.bincount(periods_of(log, "day", None).of_row).tolist() == [24] * 84 and "stray_times" in log.findings
+
+
+@pytest.mark.parametrize("column", ["at", "known"])
+@pytest.mark.parametrize("form", [lambda times: times, lambda times: (times - pd.Timestamp(0)).dt.total_seconds()])
+def test_a_date_that_is_far_off_makes_no_row_mature(column, form):
+    log = pd.DataFrame({"at": HOURS, "known": HOURS, "y": "a", "said": "a"})
+    log.loc[5, column] = pd.Timestamp("2034")
+    log[["at", "known"]] = log[["at", "known"]].apply(form)
+    found = read_log(log, Roles.of("y", "said", time="at", label_time="known", matures="7D"), None)
+    assert found.pending.sum() == 168 and next(iter(found.findings)).code.startswith("stray")

@@ -76,6 +76,10 @@ MESSAGES = {
         "{n:,} times in column {column!r} are far from all others, as {cell!r} is in {place}. Each such row counts "
         "with its neighbour. Mend them, or leave them out.",
     ),
+    "stray_label_times": (
+        "warning",
+        "{n:,} times in column {column!r} lie far after all others, as {date} does, and are not taken for the present.",
+    ),
     "year_taken_last": (
         "warning",
         "{cell!r} in column {column!r} is read as {date}. If the year is first, write it in four digits.",

@@ -48,7 +48,7 @@ def read(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     sheet = Sheet(path, list(map(text_of, grid[start])), dialect, n_tabs=sum(map(bool, grids.values())))
     for (code, at), n in unread.get(name, {}).items():
         sheet.findings.count(code, n, file=str(path), column=sheet.names[at] if at < len(sheet.names) else "")
-    sheet.findings.count("error_cells_in_book", unread.get("", {}).get(("", 0)), file=str(path))
+    sheet.findings.count("error_cells_in_book", unread.get("", Counter()).total(), file=str(path))
     if kept := [i for i in range(start + 1, len(grid)) if any(str(cell).strip() for cell in grid[i])]:
         cells = [list(map(_cell, column)) for column in zip(*(grid[i] for i in kept), strict=True)]
         piece = Piece(sheet, list(map(column_of, cells)), np.array(kept) + skipped + 1, "row {}", cells=cells)

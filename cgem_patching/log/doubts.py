@@ -1,0 +1,91 @@
+"""Signs that a word among the classes is something else: a mark for no label, a score, a new name, or no answer."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ..errors import UserError, listed
+from ..shorthands import Array
+from ..sources.cells import GAPS
+from ..sources.sheet import Piece
+
+PENDING = GAPS | {"pending", "unknown", "unlabeled", "unlabelled", "tbd", "todo", "missing", "nil", "nat", "\\n"}
+CODES = {"-1", "-9", "-99", "-999", "-9999", "999", "9999"}
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
+FAILURE = re.compile(
+    r"(?i)(not|n't|un|fail\w*) ?(be |to )?pars|pars\w* ?(error|fail)|abstain|abstention|^refus|^timeout"
+)
+STRAY_SHARE = 0.01  # of a typical class's rows: a real class that is so rare, and never seen, moves no overall metric
+_MOST_RENAMED = 100  # new classes among which one is sought
+
+
+def among_numbers(label: str, classes: set[str]) -> bool:
+    others = {other for other in classes if other != label and other.casefold() not in PENDING}
+    numbers = all(NUMBER.fullmatch(other) or other in ("True", "False") for other in others)
+    if not others or not numbers or any(re.match(r"0\d", other) for other in others):  # 007 is a name
+        return False
+    return label in CODES or not (NUMBER.fullmatch(label) or label in ("True", "False"))
+
+
+def refuse_scores(name: str, answers: set[str], classes: set[str]) -> None:
+    unknown = [answer for answer in answers - classes if NUMBER.fullmatch(answer)]
+    fractions = sum(not answer.lstrip("-").isdigit() for answer in unknown)
+    if fractions > 2 or (len(unknown) > max(10, 5 * len(classes)) and len(classes - {""}) > 0 and len(classes) < 4):
+        raise UserError(
+            f"Column {name!r} holds scores such as {listed(sorted(unknown)[len(unknown) // 2 :], 2)}, and no classes. "
+            "Name it with --score, and the column of predicted classes with --prediction."
+        )
+
+
+def renamed(y: Array, answers: Array, new: list[str]) -> dict[str, str]:
+    """Answers that are never the label, each with the ``new`` class that took its place.
+
+    The other classes must show that the two columns are coded alike: if all are shifted by one, none is renamed.
+    Of two classes, 0 and -1, or `on time` and `on_time`, are two codings too.
+    """
+    if not new or len(new) > _MOST_RENAMED:
+        return {}
+    table = pd.crosstab(answers, y).drop(index="", errors="ignore")
+    kept = table.index.intersection(table.columns)
+    commonest = table.idxmax(axis=1)
+    agreed = sum(table.at[label, label] for label in kept) / max(table.loc[kept].to_numpy().sum(), 1)
+    if agreed <= 1 / table.shape[1] or 2 * np.sum(commonest[kept] == kept) <= len(kept):
+        return {}
+    pairs = ((old, table.loc[old, new].idxmax()) for old in table.index.difference(kept))
+    return {
+        old: label
+        for old, label in pairs
+        if table.at[old, label] > table[label].sum() * table.loc[old].sum() / table.to_numpy().sum()
+        and table.at[old, label] >= max(3, table.loc[old].max() / 2)
+        and label.casefold() not in PENDING
+        and (len(kept) > 1 or not (NUMBER.fullmatch(old) or _letters(old) == _letters(label)))
+    }
+
+
+def _letters(label: str) -> str:
+    return re.sub(r"[\W_]", "", label).casefold()
+
+
+def fills_the_end(marked: Array) -> bool:
+    """Also if the log is newest first."""
+    for flags in (marked[::-1], marked):
+        run = int(np.argmin(np.append(flags, False)))
+        if run >= 3 and (run == flags.sum() or flags[run:].mean() ** run < 1e-4) and run >= min(flags.sum(), 10):
+            return True
+        if len(flags) >= 100 and flags[:30].mean() >= 0.9 and flags[len(flags) // 2 :].mean() < 0.5:
+            return True
+    return False
+
+
+def marker(piece: Piece, name: str, rows: Array, why: str) -> UserError:
+    word = piece[name][int(rows.argmax())].as_py()
+    advice = f"If it means that there is none yet, add --no-label={word!r}; if it is a class, add --class={word!r}"
+    return piece.refusal(name, rows, f"{why} ({rows.sum():,} rows). {advice}")
+
+
+def other_coding(first: str, its: set[str], second: str, theirs: set[str]) -> UserError:
+    return UserError(
+        f"{first} has the classes {listed(sorted(its - {''}))}, but {second} has {listed(sorted(theirs - {''}))}. "
+        "Write them alike or, if the classes are really new, name each with --class."
+    )
