@@ -31,8 +31,10 @@ _SCREENED = 100_000  # rows; a larger table is searched only if a hundredth of i
 
 def _codes(table: Piece, name: str) -> Array:
     with suppress(pa.ArrowException):  # of lists
-        column = pa.chunked_array([table[name]]) if isinstance(table[name], pa.Array) else table[name]
-        return np.asarray(pc.dictionary_encode(column.combine_chunks(), null_encoding="encode").indices, np.int64)
+        column = texts(table[name]) if pa.types.is_dictionary(table[name].type) else table[name]
+        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        coded = pc.dictionary_encode(column, null_encoding="encode")
+        return np.asarray(pc.fill_null(coded.indices, 0), np.int64)  # which a column of nulls alone has
     return np.asarray(pd.factorize(meanings(table, name))[0])
 
 

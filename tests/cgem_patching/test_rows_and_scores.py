@@ -18,7 +18,7 @@ def read(log, dialect=None, order_only=False, **roles):
 
 class TestItems:
     def test_annotators_count_once_with_their_commonest_label(self, parcels):
-        log = parcels(300)
+        log = parcels(300).assign(empty=None, kind=pd.Categorical(["a", None, "b"] * 100))
         rows = pd.concat([log.assign(annotator=name) for name in "abc"]).sort_index(kind="stable")
         rows["actual"] = rows["actual"].mask(rows["annotator"] == "a", "late")
         found, said = read(rows.assign(row_id=np.arange(900)))
