@@ -29,13 +29,18 @@ def class_name(value: Any) -> str:
 class Classes:
     """The classes that a model knows, each under its `canonical` spelling. An empty text is no label."""
 
-    __stored__ = "classes", "known case no_label declared -strays"
+    __stored__ = "classes", "known case no_label declared strays=_strays"
 
     known: list[str] = field(default_factory=list)
     case: str | None = None
     no_label: list[str] = field(default_factory=list)
     declared: list[str] = field(default_factory=list)  # by the user, so never doubted
-    strays: frozenset[str] = frozenset()  # the known words that are no class, but answers such as "could not parse"
+    _strays: tuple[str, ...] = ()
+
+    @property
+    def strays(self) -> frozenset[str]:
+        """The known words that are no class, but answers such as "could not parse"."""
+        return frozenset(self._strays) - set(self.declared)
 
     def told(self, dialect: Dialect | None) -> Self:
         """A copy that has what the user says. Reading adds to ``known``, so each file is read with a copy."""
@@ -53,6 +58,7 @@ class Classes:
             dialect.label_case or self.case,
             sorted({*self.no_label, *markers} - set(declared)),
             sorted({*self.declared, *declared} - set(markers)),
+            self._strays,
         )
 
     def class_of(self, text: str, name: str) -> str:
@@ -168,7 +174,7 @@ class Classes:
             raise doubts.other_coding(f"Column {target!r}", set(y), f"column {prediction!r}", set(answers))
         for label in [label for label in self.known if label not in given][:20]:
             piece.sheet.findings.count("new_class", counts[label], label=label)
-        self.find_strays(piece, answers, y, {*before, *renamed})
+        self.find_strays(piece, answers, y, {*before, *renamed} - self.strays)
         return y, answers
 
     def find_strays(self, piece: Piece, answers: Array, y: Array, settled: Iterable[str] = ()) -> None:
@@ -181,8 +187,9 @@ class Classes:
             for word, n, seldom in zip(words, counts.tolist(), rare, strict=True)
             if word not in true and (doubts.FAILURE.search(word) or (seldom and len(true) > 1 and word not in settled))
         }
+        self._strays = tuple(sorted(self.strays - true))
         if found and len(set(self.known) - set(found)) >= 2:
-            self.strays |= set(found)
+            self._strays = tuple(sorted({*self._strays, *found}))
             piece.sheet.findings.count("stray_answers", sum(found.values()), labels=sorted(found)[:3])
 
     def _doubted(self, settled: set[str]) -> list[str]:

@@ -51,6 +51,15 @@ class TestStrayAnswers:
         assert found.scores["on time"].tolist() == pytest.approx(1 - log["p_late"])
         assert not read(log, cp.Dialect(classes=[word]))[0].classes.strays
 
+    def test_it_stays_one_in_later_logs_until_it_is_a_label(self, parcels):
+        log = parcels(2000)
+        log.loc[0, "predicted"] = "lost"
+        classes, roles = read(log)[0].classes, Roles("actual", "predicted")
+        later = [log, parcels(100), log.assign(actual=log["predicted"])]
+        assert [read_log(each, roles, None, classes=classes).classes.strays for each in later] == [{"lost"}] * 2 + [
+            set()
+        ]
+
     def test_a_class_without_a_label_yet_is_none(self):
         answers = np.random.default_rng(0).integers(50, size=2000)
         assert not read(pd.DataFrame({"predicted": answers, "actual": np.where(np.arange(2000) < 30, answers, None)}))[
