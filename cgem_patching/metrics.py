@@ -1,22 +1,18 @@
 """Every metric's name, meaning and direction. The libraries compute them."""
 
-import os
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
+import pandas as pd
 
-from patching.metrics import cost_table
-
+from .costs import costs_of
 from .errors import UserError, listed
 from .log.log import Log
-from .log.numbers import read_numbers
-from .log.schema import names_of
-from .sources.cells import texts
-from .sources.readers import read_table
 
 
 class Kind(NamedTuple):
@@ -34,8 +30,13 @@ KINDS = {
     "recall": Kind("recall", True),
     "f1": Kind("F1", True, patchable=True),
     "roc_auc": Kind("ROC AUC", True, True),
+    "specificity": Kind("specificity", True),
+    "average_precision": Kind("average precision", True, True),
+    "recall_at_fpr": Kind("recall", True, True),
+    "calibration_error": Kind("calibration error", True, True, lower_is_better=True),
     "cost": Kind("cost a row", patchable=True, lower_is_better=True),
 }
+_RATE = re.compile(r"(?i)recall(?:_at_fpr)?(_macro)?(:.+)?@ ?(\d*\.?\d+(?:e-\d+)?) ?(%)?(?:[ _]?fpr)?")
 DEFAULTS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc")
 
 
@@ -44,7 +45,8 @@ class Metric:
     asked: str  # as the user wrote it
     name: str
     label: str | None = None  # its class
-    costs: Any = None  # by true and predicted class
+    costs: Any = None  # by true and predicted class: numbers, or the names of columns
+    fpr: float = 0.01  # the false-positive rate of recall_at_fpr
 
     @property
     def kind(self) -> Kind:
@@ -59,23 +61,34 @@ class Metric:
     @property
     def words(self) -> str:
         macro = self.kind.of_a_class and not self.kind.scored
-        return f"{self.kind.words} of {self.label!r}" if self.label else "macro " * macro + self.kind.words
+        words = f"{self.kind.words} of {self.label!r}" if self.label else "macro " * macro + self.kind.words
+        return words + f" at {100 * self.fpr:g}% false positives" * (self.name == "recall_at_fpr")
 
 
-def metrics_of(asked: Sequence[str] | str | None, log: Log) -> list[Metric]:
+def metrics_of(asked: Any, log: Log) -> list[Metric]:
     """By default, all that the log allows."""
     if asked is None:
         return [_named(name, log) for name in DEFAULTS if not KINDS[name].scored or is_scored(log, None)]
-    if not (names := list(dict.fromkeys(names_of(asked)))):
+    given = [asked] if isinstance(asked, str | PathLike | Mapping | pd.DataFrame) else list(asked)
+    if not given:
         raise UserError(f"Name at least one metric: {', '.join(KINDS)}.")
-    return [_explained(_named(name, log), log) for name in names]
+    found = [_costs(each, log, log) if _is_costs(each) else _explained(_named(str(each), log), log) for each in given]
+    if len({repr(metric.costs) for metric in found if metric.asked == "cost"}) > 1:
+        raise UserError("Name one table of costs at a time.")
+    return list({metric.asked: metric for metric in found}.values())
+
+
+def _is_costs(asked: Any) -> bool:
+    if isinstance(asked, str):
+        return _parts(asked)[0] not in KINDS and Path(asked).is_file()
+    return isinstance(asked, PathLike | Mapping | pd.DataFrame)
 
 
 def metric_to_patch(asked: Any, log: Log) -> Metric:
     """Here, plain "f1" of two classes without a single score is that of the rarer."""
-    if not isinstance(asked, str) or (_parts(asked)[0] not in KINDS and Path(asked).is_file()):
-        return _costs(asked, log)
-    if not KINDS.get(_parts(asked)[0], Kind("")).patchable:
+    if not isinstance(asked, str) or _is_costs(asked):
+        return _costs(asked, log, None)
+    if not KINDS.get(_parts(asked)[0], Kind("")).patchable or _parts(asked)[0] == "cost":
         raise UserError(
             f"--metric must be accuracy, balanced_accuracy, f1_macro, f1:CLASS or a table of costs, not {asked!r}."
         )
@@ -104,17 +117,28 @@ def _parts(asked: str) -> tuple[str, bool, str | None]:
 
 def _named(asked: str, log: Log, further: Sequence[str] = ()) -> Metric:
     """Of two classes, the one with the only score is the positive one."""
-    name, macro, label = _parts(asked)
-    kind = KINDS.get(name)
+    rate = _RATE.fullmatch(asked.strip())
+    name, macro, label = _parts(f"recall_at_fpr{rate[1] or ''}{rate[2] or ''}" if rate else asked)
+    kind, fpr = KINDS.get(name), float(rate[3]) / (100 if rate[4] else 1) if rate else 0.01
+    if name == "cost" and label and not macro:
+        column, classes = log.table.sheet.names[log.table.sheet.position(label)], log.classes.known
+        return Metric(asked, name, costs={(a, b): column for a in classes for b in classes if a != b})
+    if fpr > 1:
+        raise UserError(
+            f"The false-positive rate in {asked!r} must be at most 1; write 1% or 0.01 for one in a hundred."
+        )
     if not kind or name == "cost" or macro + (label is not None) > kind.of_a_class:
-        raise UserError(f"--metric must be one of {', '.join(KINDS)}, or like f1_macro or f1:CLASS; not {asked!r}.")
+        raise UserError(
+            f"--metric must be one of {', '.join(KINDS)}, or like f1_macro, f1:CLASS, "
+            f"recall@1% or cost:COLUMN, or a table of costs; not {asked!r}."
+        )
     if label is not None:
         label = _class(label, log, further)
-    elif kind.of_a_class and not (macro or kind.scored) and log.scoring and len(log.scoring.classes) <= 2:
+    elif kind.of_a_class and not (macro or name == "roc_auc") and log.scoring and len(log.scoring.classes) <= 2:
         label = next(iter(log.scoring.columns)) if len(log.scoring.columns) == 1 else None
     if kind.scored and not is_scored(log, label):
         raise UserError(f"The metric {asked!r} needs each class's score; name the columns with --score CLASS=COLUMN.")
-    return Metric(asked, name, label or None)
+    return Metric(asked, name, label or None, fpr=fpr)
 
 
 def _explained(metric: Metric, log: Log) -> Metric:
@@ -131,29 +155,8 @@ def _class(label: Any, log: Log, further: Sequence[str]) -> str:
     return found
 
 
-def _costs(asked: Any, log: Log) -> Metric:
-    try:
-        costs = _read_costs(Path(asked)) if isinstance(asked, str | os.PathLike) else cost_table(asked)
-    except ValueError as error:
-        raise UserError(str(error)) from error
-    if not costs:
+def _costs(asked: Any, log: Log, amounts: Log | None) -> Metric:
+    if not (costs := costs_of(asked, amounts)):
         raise UserError(f"--metric must be a metric's name or a table of costs, not {asked!r}.")
     pairs = {tuple(_class(label, log, log.classes.declared) for label in pair): cost for pair, cost in costs.items()}
     return Metric("cost", "cost", costs=pairs)
-
-
-def _read_costs(path: Path) -> dict[tuple[Any, Any], float]:
-    """A row for each pair of classes; or a matrix, with the true classes in its first column."""
-    table = read_table(path, None, [])
-    if all(map(table.sheet.positions, ("actual", "predicted", "cost"))):
-        pairs = {"cost": list(zip(*(texts(table[name]).to_pylist() for name in ("actual", "predicted")), strict=True))}
-    else:
-        pairs = {
-            name: [(label, name) for label in texts(table.columns[0]).to_pylist()] for name in table.sheet.names[1:]
-        }
-    costs: dict[tuple[Any, Any], float] = {}
-    for name, values in read_numbers(table, pairs).items():
-        if np.isnan(values).any():
-            raise table.refusal(name, np.isnan(values), "is no cost; fill in a number")
-        costs |= dict(zip(pairs[name], values.tolist(), strict=True))
-    return costs

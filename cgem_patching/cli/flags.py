@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import UserError
 from ..render.json import as_json
 
-TABLE = "CSV, TSV, JSON Lines (all also compressed), Parquet, Excel, ARFF, a feature file, a folder, a glob or a database's URL"
+TABLE = "a file (CSV, JSON Lines, Parquet, Excel, ARFF or features), a folder or glob of them, or a database's URL"
 
 
 def command(commands: Any, name: str, summary: str, handler: Callable[[Namespace], int | None] | None = None) -> Any:

@@ -46,10 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("error:", without_passwords(" ".join(str(error).split())), file=sys.stderr)
         return 2
     except MemoryError:
-        print(
-            f"error: there is not enough memory for {without_passwords(str(getattr(args, 'file', 'this')))}; use a part of it.",
-            file=sys.stderr,
-        )
+        what = without_passwords(str(getattr(args, "file", "this")))
+        print(f"error: there is not enough memory for {what}; use a part of it.", file=sys.stderr)
         return 2
     except KeyboardInterrupt as error:
         unwritten = f"{args.out} is as it was" if args and getattr(args, "out", None) else "What was finished is kept"

@@ -38,20 +38,11 @@ class Numbered:
         prediction, y = classes.get_indexer(log.prediction), classes.get_indexer(log.y)
         return cls(prediction, y, scores, X, np.flatnonzero(named).tolist(), log.periods, log.n_reference)
 
-    def monitor(self, labeled: Array, chance: Array | None = None, last: int = -1, seed: int = 0) -> Monitor:
-        """It sees the periods up to ``last``, and only the ``labeled`` rows' labels."""
-        rows = slice(0, self.periods[last].stop)
-        return Monitor(
-            self.prediction[rows],
-            np.where(labeled, self.y, -1)[rows],
-            [period.stop - period.start for period in self.periods if period.stop <= rows.stop],
-            self.n_reference,
-            scores=self.scores[rows],
-            X=self.X[rows],
-            categorical=self.categorical,
-            chance=None if chance is None else chance[rows],
-            random_state=seed,
-        )
+    def monitor(self, labeled: Array, seed: int = 0) -> Monitor:
+        """It sees only the ``labeled`` rows' labels."""
+        sizes, y = [period.stop - period.start for period in self.periods], np.where(labeled, self.y, -1)
+        given: Config = {"scores": self.scores, "X": self.X, "categorical": self.categorical}
+        return Monitor(self.prediction, y, sizes, self.n_reference, random_state=seed, **given)
 
     @property
     def in_reference(self) -> Array:
@@ -95,12 +86,11 @@ def estimates(
 
 
 def _asking(log: Numbered, n: int, seed: int) -> Monitor:
-    """No estimate uses a later period's label, so the last monitor's estimates are those made at the time."""
-    labeled, chance = log.in_reference, np.full(len(log.y), np.nan)
+    monitor = log.monitor(log.in_reference, seed=seed)
     for t in range(log.n_reference, len(log.periods)) if n else ():
-        rows, chances = log.monitor(labeled, chance, t, seed).ask(n, random_state=seed)
-        labeled[rows], chance[rows] = True, chances
-    return log.monitor(labeled, chance, seed=seed)
+        rows, chances = monitor.ask(n, random_state=seed, period=t)
+        monitor = monitor.with_labels(rows, log.y[rows], chances)
+    return monitor
 
 
 def _drawing(log: Numbered, n: int, seed: int) -> Monitor:
@@ -111,7 +101,9 @@ def _drawing(log: Numbered, n: int, seed: int) -> Monitor:
 
 
 def recorded(track: Track, periods: slice) -> Config:
-    ends = {name: listed(getattr(track, name)[periods]) for name in ("estimate", "low", "high")}
+    ends = {
+        name: listed(getattr(track, name)[periods]) for name in ("estimate", "low", "high", "sure_low", "sure_high")
+    }
     return ends | {"alert": track.alert[periods].astype(int).tolist()}
 
 

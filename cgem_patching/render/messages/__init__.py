@@ -6,6 +6,7 @@ from string import Formatter
 from typing import Any
 
 from ...errors import listed
+from ..text import named
 
 MESSAGES: dict[str, tuple[str, str]] = {
     code: entry
@@ -15,9 +16,11 @@ MESSAGES: dict[str, tuple[str, str]] = {
 
 
 class _Words(Formatter):
-    """A list shows its first items, and a dict its counts. The format `and` joins words."""
+    """A list shows its first items, and a dict its counts. The format `and` joins words, and `period` names one."""
 
     def format_field(self, value: Any, spec: str) -> str:
+        if spec == "period":
+            return named(value)
         if isinstance(value, dict):
             return ", ".join(f"{name!r} in {n:,}" for name, n in value.items())
         if isinstance(value, list):

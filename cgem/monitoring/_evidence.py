@@ -1,0 +1,117 @@
+"""Evidence that the model errs more than it did in the reference: the Shiryaev-Roberts statistic.
+
+For each of a bank of alternatives it sums, over every period in which the change may have begun, the likelihood ratio
+of the labels since. It never forgets how to react, and a steady log takes on average at least `THRESHOLD` periods to
+pass the bank's weighted mean (Pollak 1985; Shin, Ramdas and Rinaldo 2023). All metrics share it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit, logsumexp
+
+from .._typing import Array
+from ._cells import totals
+from ._observations import observations, weights_of
+from ._period import Period
+from ._step import State, fallen
+
+THRESHOLD = 600  # generated steady logs pass it within 100 periods about 6 times in 100; 400 gave 8, and 200 gave 17
+_NAMING = 30  # for each group looked at: once the whole has failed, a group is named if its own statistic passes this
+_CAP = 20  # times the threshold. Without a cap, a long fall would be remembered long after its end
+
+_NOISE = np.array([0.03, 0.07, 0.14, 0.3])[:, None]  # shares of the answers turned over
+_ODDS = np.array([0.25, 0.5, 1.0, 2.0])[:, None]  # added to the log-odds of an error
+_SHIFTS = np.array([0.6, 1.5, 3.0])[:, None]  # of the log-odds of one of two classes
+_GROUP_ODDS = np.array([0.8, 1.6, 2.8])[:, None]
+_SUSPECT = 1.0  # log likelihood ratio of a class being predicted less: it may also just have become rarer
+_WEIGHTS = {"whole": 0.75, "class": 0.15, "segment": 0.1}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each period's log likelihood ratios, of shape (n_periods, n_groups, n_alternatives), by kind of group."""
+
+    ratios: dict[str, Array]
+    statistics: dict[str, Array]  # the log of each group's statistic, of shape (n_periods, n_groups)
+
+    @classmethod
+    def of(cls, ratios: list[dict[str, Array]]) -> Self:
+        stacked, statistics = {kind: np.array([each[kind] for each in ratios]) for kind in _WEIGHTS}, {}
+        for kind, steps in stacked.items():
+            found, last, cap = np.empty(steps.shape), -np.inf, np.log(_CAP * THRESHOLD * steps[0].size / _WEIGHTS[kind])
+            for t, ratio in enumerate(steps):  # a period without labels is no chance for a change to show
+                found[t] = last = np.where(ratio == 0, last, np.minimum(np.logaddexp(last, 0) + ratio, cap))
+            statistics[kind] = np.log(np.exp(found).mean(axis=2) + 1e-300)
+        return cls(stacked, statistics)
+
+    def passed(self, kind: str = "whole", group: int = 0) -> Array:
+        """For each period, whether a change is shown: anywhere, and in this group."""
+        total = sum(weight * np.exp(self.statistics[each]).mean(axis=1) for each, weight in _WEIGHTS.items())
+        own, n = self.statistics[kind][:, group], self.statistics[kind].shape[1]
+        return np.asarray((total >= THRESHOLD) & ((kind == "whole") | (own >= np.log(_NAMING * n))))
+
+    def onset(self, first: int, last: int, now: int) -> int:
+        """The period from ``first`` to ``last`` in which the change most likely began, by the labels up to ``now``."""
+        likelihoods = [
+            logsumexp(steps[first : now + 1][::-1].cumsum(axis=0)[::-1], axis=(1, 2), b=_WEIGHTS[kind] / steps[0].size)
+            for kind, steps in self.ratios.items()
+        ]
+        return last - int(np.argmax(logsumexp(likelihoods, axis=0)[: last + 1 - first][::-1]))
+
+
+@dataclass(frozen=True)
+class Null:
+    """The model as it was in the reference: its state then, its error rate, and a margin for what was not known."""
+
+    state: State
+    error: float
+    margin: float
+
+    def ratios(self, period: Period | None, renewed: bool = False) -> dict[str, Array]:
+        """A period's log likelihood ratios. A ``renewed`` model is held to the reference's error rate."""
+        n, n_segments = len(self.state.answers), len(self.state.by_segment.belief)
+        n_whole = len(_NOISE) + len(_ODDS) + 2 * len(_SHIFTS) * (n == 2)
+        shapes = {
+            "whole": (1, n_whole),
+            "class": (n, len(_GROUP_ODDS) * (1 + (n > 2))),
+            "segment": (n_segments, len(_GROUP_ODDS)),
+        }
+        found = {kind: np.zeros(shape) for kind, shape in shapes.items()}
+        if period is None:
+            return found
+        terms, offset = self.state.terms(period, period.start)
+        hidden = period.start * (np.arange(n) != period.prediction[:, None])
+        hidden /= hidden.sum(axis=1, keepdims=True)
+        weight = weights_of(period, offset)
+        if renewed:
+            for _ in range(8):
+                offset = offset + logit(self.error) - logit(np.average(expit(offset), weights=period.weight))
+        else:
+            offset = offset + terms @ self.state.regression.baseline
+            offset += self.state.by_segment.mean[period.segment] * (n_segments > 1)
+        observed, cells, rows = observations(period, weight, terms, offset + self.margin, hidden)
+        if observed is None or cells is None:
+            return found
+        log_odds, answer = observed.offset, cells.first(period.prediction[rows])
+        risk = expit(log_odds)
+        null, shifts = observed.log_likelihood(risk), np.r_[_SHIFTS, -_SHIFTS] * (1 - 2 * answer)
+        bank = [
+            _NOISE + (1 - _NOISE * n / (n - 1)) * risk,
+            expit(log_odds + _ODDS),
+            *[expit(log_odds + shifts)] * (n == 2),
+        ]
+        found["whole"] = (observed.log_likelihood(np.concatenate(bank)) - null).sum(axis=1)[None]
+        worse = observed.log_likelihood(expit(log_odds + _GROUP_ODDS)) - null
+        found["class"] = totals(worse, answer, n).T
+        if n_segments > 1:
+            found["segment"] = totals(worse, cells.first(period.segment[rows]), n_segments).T
+        if n > 2:  # the errors that hide each class, as Poisson counts
+            weight = weight * (period.y >= 0) * (~period.pending | period.design.drawn)
+            errors = np.bincount(period.y.clip(0), weight * (period.y != period.prediction), n)
+            due = (weight * expit(offset + self.margin)) @ (0.8 * hidden + 0.2 * hidden.mean(axis=0))
+            missed = _GROUP_ODDS * errors - np.expm1(_GROUP_ODDS) * due
+            missed += _SUSPECT * fallen(self.state.answers, np.bincount(period.prediction, period.weight, n))
+            found["class"] = np.column_stack([found["class"], missed.T])
+        return found

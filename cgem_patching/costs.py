@@ -1,0 +1,75 @@
+"""Tables of costs: what each pair of true and predicted class costs, as a number or as a column's amount."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from patching.metrics import cost_table
+
+from .errors import UserError
+from .log.log import Log
+from .log.numbers import read_numbers
+from .shorthands import Array
+from .sources.cells import texts
+from .sources.readers import read_table
+
+_MARK = 1e200  # stands for a column while the table's form is checked
+
+
+def costs_of(asked: Any, log: Log | None) -> dict[tuple[Any, Any], Any]:
+    """From a mapping, a DataFrame or a file. With a ``log``, a cost may be the name of one of its columns."""
+    if isinstance(asked, str | os.PathLike):
+        return _read(Path(asked), log)
+    columns: list[str] = []
+
+    def marked(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: marked(each) for key, each in value.items()}
+        if isinstance(value, str) and log and log.table.sheet.positions(value):
+            columns.append(value)
+            return _MARK * len(columns)
+        return value
+
+    try:
+        costs = cost_table(marked(asked.to_dict("index") if isinstance(asked, pd.DataFrame) else asked)) or {}
+    except ValueError as error:
+        raise UserError(str(error)) from error
+    return {
+        pair: columns[round(cost / _MARK) - 1] if columns and cost >= _MARK else cost for pair, cost in costs.items()
+    }
+
+
+def row_costs(costs: dict[tuple[str, str], Any], log: Log, classes: list[str]) -> Array:
+    """For each row, the cost of its answer under each true class. An error that is not named costs 1."""
+    amounts = read_numbers(log.table, {cost for cost in costs.values() if isinstance(cost, str)})
+    found = (log.answers[:, None] != np.array(classes, object)).astype(float)
+    for (actual, predicted), cost in costs.items():
+        rows = log.answers == predicted
+        if isinstance(cost, str) and (missing := rows & np.isnan(amounts[cost])).any():
+            raise log.table.refusal(cost, missing, "is no amount, which the cost needs; fill it in")
+        if actual in classes:
+            found[rows, classes.index(actual)] = amounts[cost][rows] if isinstance(cost, str) else cost
+    return found
+
+
+def _read(path: Path, log: Log | None) -> dict[tuple[Any, Any], Any]:
+    """A row for each pair of classes; or a matrix, with the true classes in its first column."""
+    table = read_table(path, None, [])
+    if all(map(table.sheet.positions, ("actual", "predicted", "cost"))):
+        pairs = {"cost": list(zip(*(texts(table[name]).to_pylist() for name in ("actual", "predicted")), strict=True))}
+    else:
+        labels = texts(table.columns[0]).to_pylist()
+        pairs = {name: [(label, name) for label in labels] for name in table.sheet.names[1:]}
+    costs: dict[tuple[Any, Any], Any] = {}
+    for name, keys in pairs.items():
+        cells = texts(table[name]).to_pylist()
+        rows = np.flatnonzero([not (log and cell and log.table.sheet.positions(cell)) for cell in cells])
+        values = read_numbers(some := table.take(rows), [name])[name]
+        if np.isnan(values).any():
+            raise some.refusal(name, np.isnan(values), "is no cost; fill in a number")
+        costs |= dict(zip(keys, cells, strict=True)) | {keys[i]: float(v) for i, v in zip(rows, values, strict=True)}
+    return costs

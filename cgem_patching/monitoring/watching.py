@@ -1,0 +1,162 @@
+"""`monitor`: from a log to a `Watch`."""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from ..errors import UserError, whole
+from ..findings import warn
+from ..log.large import Plan
+from ..log.log import Log
+from ..log.reading import read_log, sources_of
+from ..log.roles import Roles
+from ..log.schema import Choices, names_of
+from ..metrics import metrics_of
+from ..sources.cells import canonical, distinct
+from ..sources.readers import Source
+from ..sources.sheet import Dialect, plain
+from . import changes
+from .conclusions import add_unreached
+from .tables import Tables
+from .timeline import Timeline
+from .watch import Watch
+
+
+def monitor(
+    log: Source,
+    target: str,
+    prediction: str | None = None,
+    *,
+    scores: Mapping[Any, str] | str | None = None,
+    time: str | None = None,
+    period: str | int | None = None,
+    reference: Any = 4,
+    chance: str | None = None,
+    metrics: Any = None,
+    patch: Any = None,
+    tolerance: float = 0.02,
+    labels: Sequence[Source] = (),
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    category: Sequence[str] = (),
+    seed: int = 0,
+    dialect: Dialect | None = None,
+    id: str | None = None,
+    label_time: str | None = None,
+    matures: Any = None,
+    default: Any = None,
+    as_of: Any = None,
+    by: str | None = None,
+    model_version: str | None = None,
+    threshold: float | None = None,
+    judge: str | None = None,
+    text: Sequence[str] | str = (),
+) -> Watch:
+    """Estimate a deployed model's metrics in each period of its log, from no labels, a few, or all.
+
+    It keeps no state: fill a late label into the log, and call it again.
+
+    Parameters
+    ----------
+    log : table, path or URL
+    target, prediction, scores, time, chance, ignore, keep, category, text
+        As for `Patch`. To watch a patched model, name ``patched`` as the prediction.
+    period : str, int or None, default=None
+        A column, a span of ``time`` such as "1W", a number of rows, or "all". None chooses one, and notes which; a
+        log without times whose first rows are mostly unlabeled is one evaluation set.
+    reference : int or date, default=4
+        The number of first periods that set the standard, or a date before which they start. 0 is none.
+    metrics : sequence of str or None, default=None
+        Of accuracy, balanced_accuracy, precision, recall, f1 and roc_auc; None is all that the log allows. The last
+        four may name a class, as in "f1:late", or the mean over classes, as in "f1_macro". Plain, they are that
+        mean, unless there are two classes and a score for only one: then they are that class's. So are
+        specificity, average_precision, calibration_error, and "recall@1%", the recall at that false-positive rate.
+        "cost:amount" is the mean cost if an error costs its row's amount. A table of costs, as for `Patch`, may hold
+        names of columns.
+    patch : Patch or None, default=None
+        Lets `Watch.ask` favour rows that teach it.
+    tolerance : float, default=0.02
+        How far a metric may fall below the reference without an alert.
+    labels : sequence of paths or DataFrames
+        Sheets that `Watch.ask` wrote, with their labels filled in; with ``id``, any tables of ids and labels.
+    id, label_time, model_version : str or None, default=None
+        The columns that name a row, say when its label became known, and say which deployed model answered.
+    matures : str or None, default=None
+        This long after ``time``, as in "90D", an outcome is final. Younger rows are pending.
+    default : class or None, default=None
+        What no label means once a row is mature.
+    as_of : date or None, default=None
+        Use only what was known then. None is the latest time in the data.
+    by : str or None, default=None
+        Also estimate for each value of this column.
+    threshold : float or None, default=None
+        The score from which its class is predicted, if there is no ``prediction``.
+    judge : str or None, default=None
+        A column with a cheap, fallible label for every row. It narrows the intervals, and is never taken as true.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> log = pd.DataFrame({"said": ["yes", "no"] * 200, "was": ["yes", "no"] * 100 + ["no"] * 200})
+    >>> monitor(log, "was", "said", period=200, reference=1, metrics="accuracy").table[["estimate", "alert"]]
+       estimate  alert
+    0       1.0  False
+    1       0.5   True
+    """
+    if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
+        raise UserError(f"--tolerance must be from 0 to below 1, as 0.02 for two points, not {tolerance!r}.")
+    if patch is not None and not hasattr(patch, "doubt"):
+        raise UserError("patch must be a fitted Patch; cgem_patching.load opens a saved one.")
+    outcomes = {"label_time": label_time, "matures": matures, "default": default, "model_version": model_version}
+    roles = Roles.of(target, prediction, scores, time, chance, id=id, threshold=threshold, **outcomes)
+    if judge and plain(judge) in map(plain, roles.names):
+        raise UserError(f"The --judge {judge!r} must be a column of its own.")
+    wanted, plan = [name for name in (by, judge, *names_of(text)) if name], Plan(period=period, by=[by, judge])
+    read = read_log(log, roles, dialect, labels, as_of=as_of, wanted=wanted, unlabeled=True, plan=plan)
+    _check_target(read, bool(sources_of(labels)))
+    timeline = Timeline(read, period, reference, Choices(ignore, keep, category, text), by, judge)
+    tables = Tables(timeline, metrics_of(metrics, read), metrics is not None, tolerance, whole("seed", seed, 0))
+    changes.add_findings(timeline, read.findings)
+    add_unreached(tables, read.findings)
+    _add_disagreements(timeline)
+    warn(read.findings)
+    return Watch(tables, patch, [log, *sources_of(labels)], judge)
+
+
+def _like_answers(log: Log, rows: Any) -> list[str]:
+    """The columns without a role whose cells in these rows are all classes, or empty."""
+    taken, some = set(map(plain, log.roles.names)), log.table.take(rows)
+    return [
+        name
+        for name, column in zip(some.sheet.names, some.columns, strict=True)
+        if plain(name) not in taken and not str(column.type).startswith(("list", "fixed", "large_list", "struct"))
+        if len(cells := set(distinct(column)[1])) <= len(log.classes.known) + 1
+        if set() < {canonical(cell) for cell in cells} - {""} <= set(log.classes.known)
+    ]
+
+
+def _check_target(log: Log, given_labels: bool) -> None:
+    """A log may lack its column of labels, unless another looks as if it were meant."""
+    sheet = (log.source or log.table).sheet
+    if not given_labels and not sheet.positions(log.roles.target):
+        near = get_close_matches(plain(log.roles.target), list(map(plain, sheet.names)), 1)
+        if near or _like_answers(log, np.linspace(0, len(log) - 1, min(len(log), 2000), dtype=int)):
+            sheet.position(log.roles.target)
+        log.findings.add("no_label_column", column=log.roles.target)
+
+
+def _add_disagreements(timeline: Timeline) -> None:
+    """Labels that lie only where another column's answers differ from the prediction say little of the other rows."""
+    log, partial = timeline.log, (timeline.count(timeline.y < 0) > 0)[timeline.period]
+    labeled, others = (timeline.rows[partial & rows] for rows in (timeline.y >= 0, timeline.y < 0))
+    labeled, others = labeled[-500:], others[:: len(others) // 2000 + 1]
+    for name in _like_answers(log, labeled) if len(labeled) >= 15 and len(others) else ():
+        shares = [
+            np.mean(np.array(list(map(canonical, cells)), object)[codes] != log.answers[rows])
+            for rows in (labeled, others)
+            for codes, cells in [distinct(log.table[name].take(rows))]
+        ]
+        if shares[0] >= 0.95 and shares[1] ** len(labeled) < 1e-6 and shares[1] < 0.8:
+            log.findings.add("labels_on_disagreements", column=name)

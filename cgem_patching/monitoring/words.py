@@ -1,0 +1,30 @@
+"""Texts as features: whether each of their commonest words is there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+
+from patching.words import tokens
+
+from ..log.encoding import Encoded
+from ..log.log import Log
+from ..sources.cells import distinct
+
+_WORDS = 150  # of each column: a few labels a period cannot teach more
+_FIRST_ROWS = 5000  # whose words are counted, so that later rows change no earlier estimate
+
+
+def with_words(features: Encoded, log: Log, columns: Sequence[str]) -> Encoded:
+    X, names, levels = [features.X], list(features.names), dict(features.levels)
+    for column in columns:
+        codes, cells = distinct(log.table[column])
+        if not any(map(tokens, first := [cells[code] for code in codes[:_FIRST_ROWS]])):
+            continue
+        counter = CountVectorizer(analyzer=tokens, binary=True)
+        counts = np.asarray(counter.fit_transform(first).sum(axis=0)).ravel()
+        kept = np.argsort(-counts, kind="stable")[:_WORDS]
+        X.append(counter.transform(cells)[:, kept].toarray().astype(np.int8)[codes])
+        levels |= {len(names) + j: ["no", "yes"] for j in range(len(kept))}
+        names += [f"{column} has {word!r}" for word in counter.get_feature_names_out()[kept].tolist()]
+    return Encoded(np.hstack(X), names, levels) if len(X) > 1 else features
