@@ -4,6 +4,7 @@ from ._bundled import breast_cancer, digits
 from ._features import feature_file
 from ._files import electricity, table_file
 from ._generated import alternating, moving_centres, sensors, waves
+from ._late import LateLog, late_log
 from ._logs import Log, deployed, real_table
 from ._mnist import mnist
 from ._newsgroups import newsgroup_stream, newsgroups
@@ -14,6 +15,7 @@ from ._types import Data, Folder, Pools, Stream
 __all__ = [
     "Data",
     "Folder",
+    "LateLog",
     "Log",
     "Pools",
     "Stream",
@@ -29,6 +31,7 @@ __all__ = [
     "gaussians",
     "hyperplane",
     "in_order",
+    "late_log",
     "mnist",
     "moving_centres",
     "newsgroup_stream",

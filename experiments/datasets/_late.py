@@ -1,6 +1,8 @@
 """Logs whose outcomes come late: with their real waits, or with made ones."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ _DAY = pd.Timedelta(days=1)
 
 @dataclass(frozen=True)
 class LateLog:
-    """A log in periods of ``days``. ``label_time`` is NaT where no outcome is ever reported: that is the ``default``."""
+    """A log in periods of ``days``. ``label_time`` is NaT where no outcome is reported: that is the ``default``."""
 
     log: Log
     time: pd.Series
@@ -38,7 +40,7 @@ class LateLog:
 
 
 def late_log(
-    data: Data, seed: int, waits: str, days: int, median: float, sigma: float, longest: int, **log: object
+    data: Data, seed: int, waits: str, days: int, median: float, sigma: float, longest: int, **log: Any
 ) -> LateLog:
     """``log`` are the settings of `deployed`. The commonest class is never reported, and the others after a wait.
 
@@ -46,25 +48,16 @@ def late_log(
     numeric column makes them up to four times shorter or longer; or "changing", where they halve in the middle.
     """
     ours = ["label_time", "booking_id"]
-    found = deployed(replace(data, X=data.X.drop(columns=ours, errors="ignore")), seed, **log)  # type: ignore[arg-type]
+    found = deployed(replace(data, X=data.X.drop(columns=ours, errors="ignore")), seed, **log)
     n = len(found.y)
     if waits == "real":
-        if log["max_rows"]:
-            data = replace(
-                data,
-                X=data.X.iloc[np.unique(np.linspace(0, len(data.y) - 1, min(log["max_rows"], len(data.y)), dtype=int))],
-            )  # type: ignore[call-overload]
-        time, label_time = (
-            data.X[name][-n:].astype("datetime64[us]").reset_index(drop=True) for name in ("time", ours[0])
-        )
-        borders = np.searchsorted(
-            (time - time.iloc[0].normalize()) // (days * _DAY),
-            np.arange((time.iloc[-1] - time.iloc[0]) // (days * _DAY) + 1),
-        )
-        periods = [slice(a, b) for a, b in zip(borders.tolist(), borders[1:].tolist(), strict=False)]
-        return LateLog(
-            replace(found, periods=periods), time, label_time, days, int((label_time - time).max() / _DAY), None
-        )
+        rows = np.unique(np.linspace(0, len(data.y) - 1, min(log["max_rows"] or len(data.y), len(data.y)), dtype=int))
+        times = data.X.iloc[rows[-n:]].reset_index(drop=True)
+        time, label_time = (times[name].astype("datetime64[us]") for name in ("time", "label_time"))
+        period = ((time - time[0].normalize()) // (days * _DAY)).to_numpy()
+        borders = np.searchsorted(period, np.arange(period[-1] + 1)).tolist()  # the last period is not whole
+        found = replace(found, periods=[slice(a, b) for a, b in pairwise(borders)])
+        return LateLog(found, time, label_time, days, int((label_time - time).max() / _DAY), None)
     place = np.concatenate([t + np.arange(p.stop - p.start) / (p.stop - p.start) for t, p in enumerate(found.periods)])
     time, rng = pd.Series(_START + pd.to_timedelta(place * days, "D")).dt.floor("s"), np.random.default_rng(seed)
     wait = median * np.exp(sigma * rng.normal(size=n))

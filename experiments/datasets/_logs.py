@@ -26,7 +26,7 @@ def real_table(folder: Folder, name: str) -> Data:
         y = X.pop("target").astype(str).to_numpy(object)
     except (OSError, KeyError, pa.ArrowException) as error:
         raise UserError(f"{file} is damaged, or has no column `target`; save it again.") from error
-    names = X.select_dtypes(exclude=["number", "bool"]).columns.difference(_NO_FEATURES)
+    names = X.select_dtypes(exclude=["number", "bool"]).columns.difference([*_NO_FEATURES, "label_time"])
     return Data(X.astype(dict.fromkeys(names, "category")), y, hashlib.sha256(file.read_bytes()).hexdigest())
 
 

@@ -1,0 +1,4 @@
+protocol: late
+repetitions: ${oc.select:profile.monitoring.late,0}
+waits: real
+dataset: [log_hotel_outcomes]

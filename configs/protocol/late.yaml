@@ -1,0 +1,28 @@
+# Monitoring a log whose outcomes come late. At each period's end, only what was known by then is shown.
+axes: [dataset]
+repetitions: ${experiment.repetitions}
+source: ${dataset.source}
+run:
+  _target_: cgem_patching.protocols.late.late_outcomes
+  versions: [1]  # raise with the monitor's
+  seed: ${seed}
+  log:
+    _target_: cgem_patching.datasets.late_log
+    waits: ${experiment.waits}
+    days: 14
+    median: 10  # days, of a made wait
+    sigma: 0.8
+    longest: 56
+    model: ${real_log.model}
+    share: ${real_log.share}
+    n_periods: ${real_log.n_periods}
+    n_reference: ${real_log.n_reference}
+    max_rows: ${real_log.max_rows}
+  lfmm_months: [1, 2, 12]  # its window; 12 is its default, and the report takes the best on each log
+about:
+  waits: ${experiment.waits}
+  # Named before the method was designed, and run once.
+  set_aside_logs: [census_employment, weather_aus]
+  # An error is the mean absolute difference from the period's final metric. The ratio to the best control is taken
+  # on each log, and then the geometric mean.
+  targets: {error: 0.65, error_goal: 0.5, worst: 1.1, rare: 0.8, coverage: 0.85, least_coverage: 0.75}
