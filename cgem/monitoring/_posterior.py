@@ -17,6 +17,7 @@ from ._regression import Regression
 
 _BIN = 0.6  # in log-odds: rows so close are imputed together, at their mean risk
 _UNREACHED = 1.5  # standard deviation of the log-odds of rows that no label stands for, beside labeled ones
+_DRIFT = 0.4  # the same of pending rows, in a log that always moves: the youngest have shown next to nothing
 _CONFUSION_NOISE = 0.2  # in one period, of the log of a class's share of the errors
 _TILT = 0.8  # in log-odds for a standard deviation of the rank, in a log that always moves; from the development logs
 
@@ -136,10 +137,12 @@ class Posterior:
     def risks(self, rows: Array, cells: Cells, n: int | None = None) -> Array:
         """Draws of each cell's mean risk."""
         risk, weight, answer = self.risk[rows], self.period.weight[rows], self.period.prediction[rows]
-        coefficients, by_answer, by_segment, unreached = (part[:n] for part in self._deviations)
+        coefficients, by_answer, by_segment, unreached, drift = (part[:n] for part in self._deviations)
         terms, mean = cells.mean(self.terms[rows], weight * risk * (1 - risk)), cells.mean(risk, weight)
         answer = cells.first(answer)
         moved = coefficients @ terms.T + by_answer[:, answer] + by_segment
+        if self.period.survival is not None:
+            moved += drift[:, answer] * cells.mean(self.period.pending[rows], weight)
         return np.asarray(expit(logit(mean) + moved + unreached * cells.first(self._unreached[rows])))
 
     @cached_property
@@ -157,8 +160,8 @@ class Posterior:
         return np.asarray(period.design.unreached & ~period.pending & (period.y >= 0).any() & (self.segment is None))
 
     @cached_property
-    def _deviations(self) -> tuple[Array, Array, Array, Array]:
-        """Draws around the means in `risk`: of the coefficients, and of the effects of answer, segment, and reach."""
+    def _deviations(self) -> tuple[Array, ...]:
+        """Draws around the means in `risk`: of the coefficients, and of the effects of answer, segment, reach and age."""
         rng, n, period = np.random.default_rng([*self.seed, 0]), self.n_draws, self.period
         coefficients, by_answer = self.regression.sample(n, rng) - self.regression.mean, self.by_answer.sample(n, rng)
         if self.hidden.shape[1] == 2:  # each class has a term in the regression
@@ -172,7 +175,9 @@ class Posterior:
             groups = np.array([self.segment])
             by_segment = self.by_segment.sample(n, np.random.default_rng([*self.seed, 5, self.segment]), groups)
             by_segment = by_segment - self.by_segment.mean[self.segment]
-        return coefficients, by_answer, by_segment, _UNREACHED * rng.standard_normal((n, 1))
+        unreached, drift = _UNREACHED * rng.standard_normal((n, 1)), rng.standard_normal(by_answer.shape)
+        drift = drift[:, :1] * [1, -1] if drift.shape[1] == 2 else drift
+        return coefficients, by_answer, by_segment, unreached, _DRIFT * self.regression.volatility * drift
 
 
 def n_draws(n_classes: int) -> int:
