@@ -17,7 +17,7 @@ from ._regression import Regression
 
 _BIN = 0.6  # in log-odds: rows so close are imputed together, at their mean risk
 _UNREACHED = 1.5  # standard deviation of the log-odds of rows that no label stands for, beside labeled ones
-_DRIFT = 0.4  # the same of pending rows, in a log that always moves: the youngest have shown next to nothing
+_DRIFT = 0.45  # the same of pending rows, whose youngest have shown nothing; for coverage on the development logs
 _CONFUSION_NOISE = 0.2  # in one period, of the log of a class's share of the errors
 _TILT = 0.8  # in log-odds for a standard deviation of the rank, in a log that always moves; from the development logs
 
@@ -161,7 +161,7 @@ class Posterior:
 
     @cached_property
     def _deviations(self) -> tuple[Array, ...]:
-        """Draws around the means in `risk`: of the coefficients, and of the effects of answer, segment, reach and age."""
+        """Draws around the means in `risk`: coefficients, and the effects of answer, segment, reach and age."""
         rng, n, period = np.random.default_rng([*self.seed, 0]), self.n_draws, self.period
         coefficients, by_answer = self.regression.sample(n, rng) - self.regression.mean, self.by_answer.sample(n, rng)
         if self.hidden.shape[1] == 2:  # each class has a term in the regression
@@ -177,7 +177,7 @@ class Posterior:
             by_segment = by_segment - self.by_segment.mean[self.segment]
         unreached, drift = _UNREACHED * rng.standard_normal((n, 1)), rng.standard_normal(by_answer.shape)
         drift = drift[:, :1] * [1, -1] if drift.shape[1] == 2 else drift
-        return coefficients, by_answer, by_segment, unreached, _DRIFT * self.regression.volatility * drift
+        return coefficients, by_answer, by_segment, unreached, _DRIFT * (0.3 + self.regression.volatility) * drift
 
 
 def n_draws(n_classes: int) -> int:
