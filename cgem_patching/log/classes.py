@@ -136,11 +136,17 @@ class Classes:
                 piece.sheet.findings.count("doubtful_class", rows.sum(), label=label)
         return y
 
-    def pair(self, piece: Piece, target: str, prediction: str, rivals: Iterable[str] = ()) -> tuple[Array, Array]:
-        """A log's true labels and predictions, held to each other and to the classes known so far."""
+    def pair(
+        self, piece: Piece, target: str, prediction: str, rivals: Iterable[str] = (), default: str | None = None
+    ) -> tuple[Array, Array]:
+        """A log's true labels and predictions, held to each other and to the classes known so far.
+
+        The ``default`` is a true class, though no row has it yet.
+        """
         before, answers = set(self.known), self.read(piece, prediction)
         given = {*before, *answers, *(label for name in rivals for label in set(self.read(piece, name)))} - {""}
         y = self.read(piece, target)
+        true = {*y, *([self.named(default, "--default")] if default else [])}
         refuse_scores(prediction, set(answers) - {""}, {*before, *y})
         for label in self._doubted(before):
             if label in given and label.casefold() in doubts.PENDING and doubts.among_numbers(label, given):
@@ -153,7 +159,7 @@ class Classes:
         for old, label in (renamed := doubts.renamed(y[labeled], answers[labeled], new)).items():
             piece.sheet.findings.add("renamed_class", old=old, new=label)
         new = [label for label in new if label not in renamed.values()]
-        if new and given and not set(y) & {*given, *self.declared} and len(new) > 1:
+        if new and given and not true & {*given, *self.declared} and len(new) > 1:
             raise doubts.other_coding(f"Column {target!r}", set(y), f"column {prediction!r}", given)
         counts = Counter[str](y)
         for label in new:
@@ -164,12 +170,12 @@ class Classes:
         never_true = [
             label
             for label, n in Counter(answers[labeled]).items()
-            if label and n >= 10 and not counts[label] and label not in renamed
+            if label and n >= 10 and label not in true and label not in renamed
         ]
         if (
             new
             and given
-            and (not set(y) & {*given, *self.declared} or (never_true and max(counts[label] for label in new) >= 10))
+            and (not true & {*given, *self.declared} or (never_true and max(counts[label] for label in new) >= 10))
         ):
             raise doubts.other_coding(f"Column {target!r}", set(y), f"column {prediction!r}", set(answers))
         for label in [label for label in self.known if label not in given][:20]:

@@ -76,7 +76,7 @@ class Log:
             table, times = table.take(order), times[order]
         elif backwards := running_backwards(table):
             table.sheet.findings.add("runs_backwards", column=backwards[0])
-        y, answers = classes.pair(table, roles.target, roles.prediction, rivals)
+        y, answers = classes.pair(table, roles.target, roles.prediction, rivals, roles.default)
         log = cls(table, order, roles, classes, y, answers, chances_of(table, roles.chance), times)
         if roles.scores:
             log.scoring = scoring or Scores.of(table, roles.scores, classes, answers)

@@ -125,3 +125,8 @@ class TestScores:
         with pytest.raises(cp.UserError, match=r"3 scores a row.*--class"):
             read(log, scores="p")
         assert read(log, cp.Dialect(classes=["lost"]), scores="p")[0].scores["lost"].sum() == 0
+
+
+def test_the_default_is_a_class_of_the_labels_before_any_row_has_it():
+    log = pd.DataFrame({"at": np.arange(400), "predicted": "no", "actual": [None, "yes", None, None] * 100})
+    assert set(read(log, time="at", matures=50, default="no")[0].y) == {"yes", "no", ""}
