@@ -65,6 +65,10 @@ class Patcher(AroundBase):
     def catch_up(self) -> None:
         """Learn now from any stored batch that waits for further ones."""
 
+    def _revise(self, labels: dict[int, Any], classes: Array, seed: int) -> None:
+        """Replace stored labels, and learn anew. See `patching.judging.revised`."""
+        raise NotImplementedError
+
     def _scores(self, X: Rows, answers: Array, base_proba: Any) -> Array | None:
         """The base's probabilities as they are stored, if they are used."""
         return None

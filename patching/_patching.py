@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from ._batches.encoding import Encoding
-from ._batches.store import Logged, default_forest, fitted, joined, keep, recency_weights, take
+from ._batches.store import Logged, default_forest, fitted, joined, keep, recency_weights, take, with_labels
 from ._incremental import one_hot, probabilities_of
 from ._patcher import Patcher
 from ._regions.finders import find_regions
@@ -109,16 +109,18 @@ class PatchingClassifier(Patcher):
         """
         batch, known = self._batch(X, y, classes, base_prediction)
         with self._next_batch(known) as seed:
-            self._learn(batch, known, seed)
+            self._learn(keep(getattr(self, "batches_", []), batch, self.window), known, seed)
         return self
 
     def predict(self, X: Rows, base_prediction: Any = None) -> Array:
         """The base's answers, corrected in the error regions."""
         return self._corrected(*self._asked(X, base_prediction), None)[0]
 
-    def _learn(self, batch: Logged, classes: Array, seed: int) -> None:
+    def _revise(self, labels: dict[int, Any], classes: Array, seed: int) -> None:
+        self._learn(with_labels(self.batches_, labels), classes, seed)
+
+    def _learn(self, batches: list[Logged], classes: Array, seed: int) -> None:
         fewest = check_count("min_patch_rows", self.min_patch_rows)
-        batches = keep(getattr(self, "batches_", []), batch, self.window)
         X, y, answers, *_ = joined(batches)
         weights = recency_weights(batches) if self.recency else None
         encoding = Encoding.of(X, classes if self.base_as_feature else None)

@@ -92,8 +92,10 @@ class Metric:
         falls = share * 2 * hits / size**2
         return np.asarray(np.diag(2 * share / size) - falls[:, None] - falls)
 
-    def lead(self, y: Array, ours: Array, theirs: Array, n_classes: int, weights: Array) -> tuple[float, float]:
-        """By how much ``ours`` beat ``theirs`` on the same rows, and the standard error of that."""
+    def lead(self, y: Array, ours: Array, theirs: Array, n_classes: int, weights: Array) -> tuple[float, Array]:
+        """By how much ``ours`` beat ``theirs`` on the same rows, and each row's influence on that.
+
+        The sum of the influences' squares is the variance, by the delta method.
+        """
         first, second = (confusion(y, answers, n_classes, weights) for answers in (ours, theirs))
-        each = weights * (self.gains(first)[y, ours] - self.gains(second)[y, theirs])
-        return self(first) - self(second), float(np.sqrt(each @ each))
+        return self(first) - self(second), weights * (self.gains(first)[y, ours] - self.gains(second)[y, theirs])

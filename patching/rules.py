@@ -58,9 +58,34 @@ def tightened(rule: Rule) -> Rule:
     return list(merged.values())
 
 
+def pruned(rules: list[Rule], X: Rows, inside: Array, slack: float) -> list[Rule]:
+    """Without each rule and condition that puts at most ``slack`` more rows on their right side of ``inside``."""
+    met = {condition: covers([condition], X) for rule in rules for condition in rule}
+
+    def misses(some: list[Rule]) -> int:
+        covered = [np.all([inside | True, *map(met.__getitem__, rule)], axis=0) for rule in some]
+        return int(np.sum(np.any(covered, axis=0) != inside))
+
+    while True:
+        shorter = [[*rules[:i], *rules[i + 1 :]] for i in range(len(rules)) if len(rules) > 1]
+        shorter += [
+            [*rules[:i], [other for other in rule if other != condition], *rules[i + 1 :]]
+            for i, rule in enumerate(rules)
+            for condition in rule
+        ]
+        if not shorter or misses(best := min(shorter, key=misses)) > misses(rules) + slack:
+            return rules
+        rules = best
+
+
 def in_words(rule: Rule, features: Sequence[Feature]) -> str:
     """In the user's names and values. Once a category is named, no other of its column is denied."""
     terms = [(features[condition.feature], condition) for condition in tightened(rule)]
+    for name in dict.fromkeys(f.name for f, c in terms if f.kind == "category" and not c.above):
+        denied = [f for f, c in terms if f.name == name and not c.above]
+        left = [f for f in features if f.name == name and f not in denied]
+        if len(denied) > 1 and len(left) == 1 and not left[0].gaps and not any(f == left[0] for f, _ in terms):
+            terms.append((left[0], Condition(0, True, 0.5, False)))
     named = {feature.name for feature, condition in terms if feature.kind == "category" and condition.above}
     return " and ".join(_term(f, c) for f, c in terms if c.above or f.name not in named) or "every row"
 

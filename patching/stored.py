@@ -5,6 +5,7 @@ from ._adaptive.boosted import Boosted
 from ._adaptive.change import Tallies
 from ._adaptive.experts import Linear, Meaning, Member
 from ._adaptive.memory import Memory
+from ._adaptive.offset import Offset
 from ._adaptive.panel import Panel
 from ._adaptive.trust import Evidence
 from ._batches.encoding import Encoding
@@ -27,6 +28,7 @@ CLASSES = (
     Meaning,
     Member,
     ModelRegion,
+    Offset,
     Panel,
     PatchingClassifier,
     RandomForest,

@@ -9,17 +9,21 @@ from .flags import (
     TABLE,
     add_choices,
     add_labels,
+    add_outcomes,
     add_reading,
     add_roles,
     add_seed,
     between,
     command,
     dialect_of,
+    outcomes_of,
     roles_of,
     show,
+    source,
 )
 
-_FORCE = "learn from labels that could be a biased sample"
+_FORCE = "learn from labels that could be a biased sample, and use a patch that changes more than was tested"
+_MOST = "refuse to save a patch that changes a larger share of the recent rows"
 
 
 def add(commands: Any) -> None:
@@ -30,7 +34,7 @@ def add(commands: Any) -> None:
         parser = command(actions, name, summary, handler)
         parser.add_argument("model", type=Path, help="a saved model")
         if on_file:
-            parser.add_argument("file", type=Path, help=TABLE)
+            parser.add_argument("file", type=source, help=TABLE)
             parser.add_argument(
                 "--prediction", metavar="COLUMN", help="the deployed model's answers (default: as in fit)"
             )
@@ -38,7 +42,7 @@ def add(commands: Any) -> None:
         return parser
 
     flag = (parser := command(actions, "fit", "learn corrections from a log", _fit)).add_argument
-    flag("file", type=Path, help=TABLE)
+    flag("file", type=source, help=TABLE)
     add_roles(parser)
     flag("--out", required=True, type=Path, metavar="MODEL", help="where to save the model")
     flag(
@@ -66,6 +70,9 @@ def add(commands: Any) -> None:
         help="how error regions are found (default: forest)",
     )
     flag("--force", action="store_true", help=_FORCE)
+    flag("--max-changed", type=between(float, 0, 1), metavar="SHARE", help=_MOST)
+    flag("--proven", action="store_true", help="keep the model's answers until the outcome is that patching helps")
+    add_outcomes(parser)
     add_labels(parser)
     add_seed(parser)
     add_choices(parser, text=True)
@@ -75,6 +82,8 @@ def add(commands: Any) -> None:
     flag("--target", metavar="COLUMN", help="the true labels (default: as in fit)")
     flag("--chance", metavar="COLUMN", help="the probability that a row was chosen for labeling (default: as in fit)")
     flag("--out", type=Path, metavar="MODEL", help="where to save the model (default: in its place)")
+    flag("--as-of", metavar="DATE", help="use only what was known then (default: the latest time in the data)")
+    flag("--max-changed", type=between(float, 0, 1), metavar="SHARE", help=f"{_MOST} (default: as before)")
     flag("--force", action="store_true", help=_FORCE)
     add_labels(parser)
 
@@ -98,19 +107,21 @@ def _fit(args: Namespace) -> None:
 
     refuse_overwriting(args.out, args.file, args.metric, *args.labels)
     names = ("metric", "text", "ignore", "keep", "category", "method", "regions", "batch_size", "seed")
-    patch = Patch(**roles_of(args), **{name: getattr(args, name) for name in names})
+    settings = {name: getattr(args, name) for name in (*names, "max_changed", "proven")}
+    patch = Patch(**roles_of(args), **outcomes_of(args), **settings)
     patch.fit(args.file, labels=args.labels, force=args.force, dialect=dialect_of(args)).save(args.out)
-    show(args, patch.verdict_, f"Saved {args.out}, which has now learned from the last rows too.")
+    show(args, patch.verdict_, f"Saved {args.out}.")
 
 
 def _update(args: Namespace) -> None:
     patch, out = _loaded(args), args.out or args.model
     refuse_overwriting(out, args.file, *args.labels)
-    options = {name: getattr(args, name) for name in ("labels", "force", "target", "prediction", "chance")}
+    options = {name: getattr(args, name) for name in ("labels", "force", "target", "prediction", "chance", "as_of")}
+    patch.max_changed = patch.max_changed if args.max_changed is None else args.max_changed
     verdict = patch.update(args.file, dialect=dialect_of(args), **options)
     if verdict.n_rows or args.out:
         patch.save(out)
-    show(args, verdict, *[f"Saved {out}, which has now learned from them."] * bool(verdict.n_rows))
+    show(args, verdict, *[f"Saved {out}."] * bool(verdict.n_rows))
 
 
 def _apply(args: Namespace) -> None:

@@ -7,7 +7,7 @@ from .model import Patch
 from .rows import Rows
 from .seen import Seen
 from .state import State, Version
-from .verdict import ClassScores, Verdict
+from .verdict import ClassScores, ClassShares, Verdict
 
-STORED = (ClassScores, Familiar, Rows, Seen, State, Verdict, Version)
+STORED = (ClassScores, ClassShares, Familiar, Rows, Seen, State, Verdict, Version)
 __all__ = ["Applied", "Explanation", "Patch", "Verdict", "Version"]

@@ -24,7 +24,7 @@ class Answers(NamedTuple):
 
 class Answerer:
     def __init__(self, state: State) -> None:
-        self.state, self.server = state, Server(state.learner)
+        self.state, self.server = state, Server(state.learner, state.in_use)
         self.classes: list[str] = state.learner.classes_.tolist()
         self.positions = {label: i for i, label in enumerate(self.classes)}
         self.scored = [self.positions[label] for label in state.scoring.classes] if state.scoring else []
@@ -37,7 +37,7 @@ class Answerer:
         wide[:, self.scored] = scores
         return wide
 
-    def answers(self, columns: dict[str, Any], given: Array, scores: Array | None) -> Answers:
+    def answers(self, columns: dict[str, Any], given: Array, scores: Array | None, versions: Any) -> Answers:
         """``columns`` as `Schema.columns` has them, and the deployed model's answers as positions."""
         strange, causes = np.zeros(len(given), bool), Counter[str]()
         for name, column in columns.items() if self.state.familiar else ():
@@ -45,11 +45,14 @@ class Answerer:
             strange |= found
             causes[name] = int(np.count_nonzero(found))
         scores = None if scores is None else self.widened(scores)
-        chosen, rows, probabilities = self.server.rows(list(columns.values()), np.where(strange, -1, given), scores)
-        return Answers(np.where(strange, given, chosen), rows, probabilities, strange, +causes)
+        kept = strange | np.logical_not(self.state.covers(versions))
+        chosen, rows, probabilities = self.server.rows(list(columns.values()), np.where(kept, -1, given), scores)
+        return Answers(np.where(kept, given, chosen), rows, probabilities, strange, +causes)
 
     def labels(self, rows: Rows) -> Array:
         columns = columns_from(rows.X)
         given = pd.Index(self.classes, dtype=object).get_indexer(pd.Index(rows.answers, dtype=object))
-        chosen = self.answers(columns, given, None if rows.scores is None else rows.scores.to_numpy()).chosen
+        chosen = self.answers(
+            columns, given, None if rows.scores is None else rows.scores.to_numpy(), rows.versions
+        ).chosen
         return np.where(chosen < 0, rows.answers, np.array(self.classes, object)[chosen])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,10 @@ from ..log.classes import refuse_scores
 from ..log.numbers import LARGEST
 from ..log.schema import folded
 from ..log.spelling import column_like, series_like, spelled_like, typed_like
+from ..log.threshold import with_prediction
 from ..render import patches as rendered
 from ..shorthands import Array
-from ..sources.cells import canonical, text_of
+from ..sources.cells import canonical, distinct, text_of
 from ..sources.readers import Source, open_sheet
 from ..sources.readers.json_lines import flat
 from ..sources.sheet import Dialect, Piece, Sheet, plain
@@ -61,14 +62,29 @@ class Pass:
         self.answerer, state = answerer, answerer.state
         self.prediction, self.classes = prediction or state.roles.prediction, state.classes.told(dialect)
         self.scores = list(state.scoring.columns.values()) if state.scoring else []
-        wanted = [self.prediction, *self.scores, *state.schema.names]
-        self.numbers = [*self.scores, *(name for name, levels in state.schema.features.items() if levels is None)]
+        self.roles = replace(state.roles, prediction=self.prediction)
+        wanted = [self.prediction] * (not self.roles.thresholded) + [*self.scores, *state.schema.wanted]
+        wanted = list(dict.fromkeys([*wanted, *filter(None, [self.roles.model_version])]))
+        self.numbers = [*self.scores, *state.schema.numbers]
         if isinstance(source, pd.DataFrame) and len(
             used := source.columns.map(plain).isin(list(map(plain, wanted))).nonzero()[0]
         ) >= len(wanted):
             source = source.iloc[:, used]
         self.sheet: Sheet = open_sheet(source, dialect, wanted)
         self.counts, self.causes, self.unknown = Counter[str](), Counter[str](), set[str]()
+        self.others = Counter[str]()  # versions of the deployed model
+
+    def predicted(self, piece: Piece) -> Piece:
+        """With the column of predictions, if that follows from a threshold."""
+        return with_prediction(piece, self.roles, self.classes)
+
+    def _versions(self, piece: Piece) -> Array | None:
+        if (known := self.answerer.state.versions) is None:
+            return None
+        codes, names = distinct(piece[str(self.roles.model_version)])
+        for name, n in zip(names, np.bincount(codes, minlength=len(names)), strict=True):
+            self.others[name] += int(n) * (name not in known and self.answerer.state.in_use)
+        return np.array(names, object)[codes]
 
     def answered(self, piece: Piece) -> tuple[Answers, Array, list[str], Array]:
         """The answers, whether each is changed, the classes as this piece spells them, and the patched scores."""
@@ -83,7 +99,7 @@ class Pass:
         if state.scoring:
             values = state.scoring.values(piece, answers := np.array(labels, object)[codes])
             scores = state.scoring.probabilities(values, answers)
-        found = answerer.answers(state.schema.columns(piece), given, scores)
+        found = answerer.answers(state.schema.columns(piece), given, scores, self._versions(piece))
         if state.scoring and values is not None:
             values[found.rows] = state.scoring.written(found.probabilities, found.chosen[found.rows], answerer.classes)
         changed = found.chosen != given
@@ -104,7 +120,7 @@ class Pass:
 
     def doubt(self, piece: Piece) -> Array:
         answerer, state = self.answerer, self.answerer.state
-        codes, labels, _ = self.classes.coded(piece, self.prediction, learn=False)
+        codes, labels, _ = self.classes.coded(self.predicted(piece), self.prediction, learn=False)
         given = np.array([answerer.positions.get(label, -1) for label in labels], int)[codes]
         scores = None
         if state.scoring:
@@ -125,6 +141,7 @@ class Pass:
         found.count(
             "unknown_prediction", counts["rows"] - counts["empty"] - counts["known"], labels=sorted(self.unknown)[:3]
         )
+        found.count("unjudged_version", self.others.total(), versions=sorted(+self.others)[:3])
         found.count("unfamiliar_rows", counts["strange"], columns=dict(self.causes.most_common(4)))
 
 
@@ -142,8 +159,8 @@ def to_file(answerer: Answerer, source: Source, out: Path, prediction: str | Non
 
     def extended() -> Iterator[Extended]:
         for piece in sheet.pieces:
-            found, changed, spelled, scores = run.answered(piece)
-            patched = column_like(piece[run.prediction], changed, found.chosen, spelled)
+            found, changed, spelled, scores = run.answered(whole := run.predicted(piece))
+            patched = column_like(whole[run.prediction], changed, found.chosen, spelled)
             yield piece, [patched, pa.array(changed), *(pa.array(column, from_pandas=True) for column in scores.T)]
         run.conclude()
 
@@ -156,10 +173,13 @@ def to_file(answerer: Answerer, source: Source, out: Path, prediction: str | Non
 def to_frame(answerer: Answerer, frame: pd.DataFrame, prediction: str | None, dialect: Dialect | None) -> pd.DataFrame:
     _refuse_taken(answerer.state, frame.columns, "The DataFrame")
     run = Pass(answerer, frame, prediction, dialect)
-    found, changed, spelled, scores = run.answered(next(run.sheet.pieces))
+    found, changed, spelled, scores = run.answered(piece := run.predicted(next(run.sheet.pieces)))
     run.conclude()
     warn(run.sheet.findings, ("note", "warning"), 4)  # a DataFrame has no findings of its own
-    given = frame.iloc[:, list(map(plain, frame.columns)).index(plain(run.prediction))]
+    names, name = list(map(plain, frame.columns)), plain(run.prediction)
+    given = (
+        frame.iloc[:, names.index(name)] if name in names else piece[run.prediction].to_pandas().set_axis(frame.index)
+    )
     patched = series_like(given, changed, found.chosen, spelled)
     columns = [
         pd.Series(column, frame.index, getattr(column, "dtype", None), name, copy=True)
@@ -205,7 +225,9 @@ class OneRow:
     def __call__(self, row: Mapping[str, Any]) -> dict[str, Any]:
         answerer, state, scoring = self.answerer, self.answerer.state, self.answerer.state.scoring
         try:
-            values, cell = self._values(row), row[state.roles.prediction]
+            values, cell = self._values(state.schema.spread(row)), row[state.roles.prediction]
+            if state.versions is not None and row[str(state.roles.model_version)] not in state.versions:
+                raise ValueError
             given, spelled = self.spelled(cell)
             written = [row[name] + 0.0 for name in scoring.columns.values()] if scoring else []
             if "patched" in row or "changed" in row or (scoring and not all(map(scoring.fits, written))):
@@ -218,7 +240,7 @@ class OneRow:
             causes = {n: 1 for n, v in zip(state.schema.names, values, strict=True) if familiar.is_strange(n, v)}
             (findings := Findings()).count("unfamiliar_rows", 1, columns=causes)
             warn(findings, stacklevel=4)
-        else:
+        elif state.in_use:
             meant = np.array([answerer.classes[given]], object)
             scores = answerer.widened(scoring.probabilities(np.array([written]), meant)) if scoring else None
             found, rows, probabilities = answerer.server.row(values, given, scores)

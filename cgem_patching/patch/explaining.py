@@ -1,5 +1,6 @@
 """A patch's error regions, in words."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +34,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The regions on the latest ``n_rows`` rows. Errors are those of answers given before a row was learned."""
+    """The regions on the latest ``n_rows`` rows. Errors are those of the answers that the verdict judged."""
 
     n_rows: int
     regions: list[Region]
@@ -47,12 +48,22 @@ class Explanation:
 
 
 def explained(state: State) -> Explanation:
-    recent = state.recent
-    table: Any = state.learner.explain(recent.X, recent.y, patched=recent.patched, **recent.given).query("support > 0")
+    """The rules describe all recent rows; the counts are of those that the verdict rests on."""
+    recent, learner, verdict = state.recent, copy(state.learner), state.version.verdict
+    rows = recent[pd.notna(recent.patched)]
+    if rows.versions is not None:
+        rows = rows[rows.versions == rows.versions[-1]]
+    rows = rows[-(verdict.n_judged if verdict else 0) :]
+    if not state.in_use:
+        return Explanation(len(rows), [])
+    learner.active_ = True
+    rules = learner.explain(recent.X, recent.y, **recent.given).query("support > 0")[["rule", "fidelity"]]
+    counts = learner.explain(rows.X, rows.y, patched=rows.patched, **rows.given).drop(columns=list(rules))
+    table: Any = rules.join(counts, how="inner")
     regions, spelled = [], state.spellings
     for row in table.reset_index().to_dict("records"):
         changes = [
             Change(spelled.get(old, old), spelled.get(new, new), n) for (old, new), n in row.pop("changes").items()
         ]
         regions.append(Region(**row, changes=changes))
-    return Explanation(len(recent), regions)
+    return Explanation(len(rows), regions)

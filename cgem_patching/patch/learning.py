@@ -3,139 +3,136 @@
 from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+
+from patching.judging import cross_validate, revise, tested, tests_itself
 
 from ..errors import UserError
 from ..findings import notes_of
 from ..log.log import Log
 from ..shorthands import Array
-from ..sources.cells import distinct
 from .answering import Answerer
 from .familiar import Familiar
+from .intake import MIN_ROWS, Intake, taken_in
+from .judging import Policy, Tried, effect_of, judged
 from .rows import Rows
-from .seen import Seen
-from .selection import check_update, compare_with_unlabeled
+from .selection import check_update
 from .state import State, Version
-from .verdict import Verdict
+from .verdict import Verdict, scores_of
 
-MIN_ROWS, MAX_TESTED = 10, 50_000
-_RECENT_ROWS, _RECENT_CELLS = 20_000, 2_000_000
-_PROBED = 200  # rows
+_LEAST_JUDGED = 300  # labels: enough to show a gain of 3 points, where up to a tenth of the answers change
+_MOST_JUDGED, _RECENT_ROWS, _RECENT_CELLS = 50_000, 20_000, 2_000_000  # limits on time, and on a saved model's size
+_BATCHES, _BATCH_ROWS = 8, (100, 5000)  # the paper's window; and limits on the number of updates and on each one's time
 
 
-def fitted(blank: State, log: Log, force: bool) -> State:
-    """Learn four fifths of the log, judge on the rest, and learn that too."""
-    state, rows = _new_rows(blank, log, force)
-    n, target, path = len(rows), state.roles.target, log.table.sheet.path
-    if n < MIN_ROWS:
-        raise UserError(f"{path} has {n} rows with a label and a prediction; at least {MIN_ROWS} are needed.")
-    if n > 50 and len(set(rows.y)) > n / 2:
+def fitted(blank: State, log: Log, policy: Policy) -> State:
+    state, intake = taken_in(blank, log, policy.force)
+    rows, target, path = intake.new, state.roles.target, log.table.sheet.path
+    if (n := len(rows)) < MIN_ROWS:
+        final = "final " * bool(log.pending.any())
+        raise UserError(f"{path} has {n} rows with a {final}label and a prediction; at least {MIN_ROWS} are needed.")
+    predicted = {*log.answers, *(log.scoring.classes if log.scoring else ())}
+    if n > 50 and len(set(rows.y) - predicted) > n / 2:
         raise UserError(f"Column {target!r} has {len(set(rows.y))} values in {n} rows; --target must name classes.")
-    cut, size = n - min(n // 5, MAX_TESTED), _batch_size(state, n)
-    return _judged(_learned(state, rows[:cut], size)[0], rows[cut:], size, log, held_out=True)
+    cut, size = n - min(n // 5, _MOST_JUDGED), _batch_size(state, n)
+    return _next(state, intake, [*_borders(0, cut, size), *_borders(cut, n, size)[1:]], log, policy, None)
 
 
-def updated(before: State, log: Log, force: bool) -> tuple[State, Verdict]:
-    sheet = log.table.sheet
+def updated(before: State, log: Log, policy: Policy) -> tuple[State, Verdict]:
     if not ((log.y != "") & (log.answers != "")).any():
-        raise UserError(f"{sheet.path} has no row with both a label and a prediction.")
-    state, rows = _new_rows(before, log, force)
+        raise UserError(f"{log.table.sheet.path} has no row with both a label and a prediction.")
+    state, intake = taken_in(before, log, policy.force)
+    new, rows = intake.new, intake.revised.then(intake.new) if len(intake.revised) else intake.new
     if not len(rows):
-        return before, Verdict(notes=notes_of(log.findings), findings=list(log.findings))
-    if not force and rows.weights is None:
-        check_update(state.schema, state.recent, rows)
-    state = _judged(state, rows, _batch_size(state, len(rows)), log, held_out=False)
+        effect = effect_of(before, intake.recent, Answerer(before).labels(intake.recent))
+        return before, Verdict(**effect, notes=notes_of(log.findings), findings=list(log.findings))
+    if len(new) and not policy.force and new.weights is None and _of_known_versions(state, new):
+        check_update(state.schema, state.recent, new)
+    served = replace(rows, patched=Answerer(before).labels(rows))
+    state = _revised(state, intake) if len(intake.revised) else state
+    state = _next(state, intake, _borders(0, len(new), _batch_size(state, len(new))), log, policy, served)
     return state, state.version.verdict  # type: ignore[return-value]
 
 
-def _new_rows(state: State, log: Log, force: bool) -> tuple[State, Rows]:
-    """The complete rows that were not learned yet, and the state with what the log has settled."""
-    rows, seen = Rows.of(log, state.schema.frame(log.table)), state.seen
-    if seen is None and state.recent is not None:  # an earlier format kept no digests, but its recent rows
-        seen = Seen.suited_to(state.recent, None, ())
-        seen = seen.then(seen.of(state.recent, None))
-    seen = seen or Seen.suited_to(rows, log, state.schema.identifiers)
-    digests, complete = seen.of(rows, log), (rows.y != "") & (rows.answers != "")
-    log.findings.count("incomplete_rows", np.sum(~complete))
-    known = np.zeros(len(rows), bool)
-    known[complete] = seen.knows(digests[complete]) if complete.any() else False
-    log.findings.count("learned_already", known.sum())
-    new = complete & ~known & (True if rows.weights is None else rows.weights > 0)
-    if new.any() and np.isnan(log.chances[new]).mean() > 0.5:
-        since = np.arange(len(rows)) >= new.argmax()
-        compare_with_unlabeled(state.schema, rows[since & ~known & (rows.answers != "")], force, log.findings)
-    latest = state.latest
-    if log.times is not None and new.any():
-        newest = float(log.times[new][-1].astype(float))
-        if latest is not None and newest < latest and not known.any():
-            log.findings.add("older_rows")
-        latest = max(newest, newest if latest is None else latest)
-    rows = rows[new]
-    return replace(
-        state,
-        schema=state.schema.with_spellings(rows.X),
-        classes=log.classes,
-        scoring=log.scoring,
-        spellings=_spellings(log) | state.spellings,
-        seen=seen.then(digests[new]),
-        latest=latest,
-    ), rows
-
-
-def _spellings(log: Log) -> dict[str, str]:
-    """As the predictions spell each class, or else the labels."""
-    spellings: dict[str, str] = {}
-    for name, classes in zip(log.roles.names[:2], (log.y, log.answers), strict=True):
-        codes, cells = distinct(log.table[name])
-        first = np.sort(np.unique(codes, return_index=True)[1])[::-1]
-        spellings |= {
-            classes[i]: cells[codes[i]]
-            for i in first
-            if classes[i] and classes[i].casefold() == cells[codes[i]].casefold()
-        }
-    return spellings
+def _of_known_versions(state: State, rows: Rows) -> bool:
+    """A new version of the deployed model may well err more often than the last."""
+    return rows.versions is None or set(rows.versions) <= set(state.recent.versions)
 
 
 def _batch_size(state: State, n_new: int) -> int:
-    return state.batch_size or int(np.clip((state.version.n_learned + n_new) // 8, 100, 5000))
+    return state.batch_size or int(np.clip((state.version.n_learned + n_new) // _BATCHES, *_BATCH_ROWS))
 
 
-def _judged(state: State, rows: Rows, size: int, log: Log, held_out: bool) -> State:
-    patched, (learned, along) = Answerer(state).labels(rows), _learned(state, rows, size)
-    metric = getattr(state.learner, "metric", "accuracy")
-    was_active, active = (getattr(each.learner, "active_", False) for each in (state, learned))
-    if was_active and not active:
-        log.findings.add("steps_back")
-    if active and (patched == rows.answers).all():
-        latest = rows[-_PROBED:]
-        if (Answerer(learned).labels(latest) != latest.answers).any():
-            log.findings.add("steps_in")
-    verdict = Verdict.on(
-        rows, patched, along if held_out and len(rows) > 1.5 * size else None, metric, log.findings, held_out
-    )
-    made = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-    return replace(learned, version=Version(state.version.number + 1, made, learned.version.n_learned, verdict))
+def _borders(start: int, stop: int, size: int) -> list[int]:
+    parts = np.array_split(np.arange(start, stop), max(1, round((stop - start) / size)))
+    return [start, *(int(part[-1]) + 1 for part in parts if len(part))]
 
 
-def _learned(state: State, rows: Rows, size: int) -> tuple[State, Array]:
-    """Learn in even batches. Also returns the answers that were given before each was learned."""
-    learner, given = copy(state.learner), []  # it replaces what it has learned, and changes nothing in place
-    familiar = state.familiar or (Familiar.of(state.schema, state.recent.X, None) if state.recent else None)
-    for part in np.array_split(np.arange(len(rows)), max(1, round(len(rows) / size))):
-        batch = rows[part[0] : part[-1] + 1]
-        fitted = hasattr(learner, "classes_")
-        given.append(
-            Answerer(replace(state, learner=learner, familiar=None)).labels(batch) if fitted else batch.answers
-        )
-        weighted = {} if batch.weights is None else {"sample_weight": batch.weights}
-        learner.partial_fit(batch.X, batch.y, **batch.given, **weighted if hasattr(learner, "metric") else {})
+def _revised(state: State, intake: Intake) -> State:
+    learner, y, stored = copy(state.learner), state.recent.y.copy(), intake.later < len(state.recent)
+    revise(learner, dict(zip(intake.later.tolist(), intake.revised.y, strict=True)))
+    y[-1 - intake.later[stored]] = intake.revised.y[stored]
+    return replace(state, learner=learner, recent=replace(state.recent, y=y))
+
+
+def _next(state: State, intake: Intake, borders: list[int], log: Log, policy: Policy, served: Rows | None) -> State:
+    """Learn the new rows in batches, and judge the result. ``served`` has the last version's answers, in an update."""
+    learner, earlier, new = state.learner, state.learner, intake.new
+    rows = replace(new, patched=np.full(len(new), None, object))
+    rows = rows if state.recent is None else state.recent.then(rows)
+    patched: Any = rows.patched
+    for start, stop in pairwise(borders):
+        earlier, (learner, answers) = learner, _after(state, learner, new[start:stop])
+        _fill(patched[: len(rows) - len(new) + stop], answers)
     learner.catch_up()
-    recent = replace(rows, weights=None, patched=np.concatenate(given))
-    recent = recent if state.recent is None else state.recent.then(recent)
+    crossed = cross_validate(learner) and tests_itself(learner)
+    if tests_itself(learner):
+        _fill(patched, tested(learner))
+    n_learned, n_last = state.version.n_learned + len(new), int(np.diff(borders)[-1:].sum())
+    sizes = [len(batch.y) for batch in learner.batches_]
+    n_judged = max(_LEAST_JUDGED, min(len(new), n_learned // 5, _MOST_JUDGED), n_last)
+    n_judged = sum(sizes) if crossed else min(n_judged, sum(sizes)) if tests_itself(learner) else n_judged
+    familiar = state.familiar or (Familiar.of(state.schema, state.recent.X, None) if state.recent else None)
+    learned = replace(state, learner=learner, familiar=Familiar.of(state.schema, new.X, familiar))
+
+    def trial(n_rows: int) -> Any:
+        """The answers on the latest rows, after learning the rest of their batch."""
+        half = _after(state, earlier, new[len(new) - n_last : -n_rows])[0]
+        half.catch_up()
+        _fill(patched, _answers(state, half, new[-n_rows:]))
+        return patched[-n_rows:]
+
+    tried = Tried(rows[-n_judged:], crossed, n_last, trial)
+    learned, said, on = judged(learned, state, tried, intake, policy, log.findings)
+    scores = scores_of(on if served is None else served, learner, log.findings)
+    along = scores["after"] if served is None and len(on) > 1.5 * n_last else None
+    notes: Any = {"notes": notes_of(log.findings), "findings": list(log.findings)}
+    verdict = Verdict(**scores, **said, with_updates=along, held_out=served is None, **notes)
     # The oldest stored batch was answered before anything like it had been learned.
-    n_stored = sum(len(batch.y) for batch in learner.batches_[1:] or learner.batches_)
-    recent = recent[-min(n_stored, _RECENT_ROWS, max(_RECENT_CELLS // rows.X.shape[1], 1000)) :]
-    version = replace(state.version, n_learned=state.version.n_learned + len(rows))
-    familiar = Familiar.of(state.schema, rows.X, familiar)
-    return replace(state, learner=learner, recent=recent, familiar=familiar, version=version), np.concatenate(given)
+    n_recent = min(max(sum(sizes[1:] or sizes), n_judged), _RECENT_ROWS, max(_RECENT_CELLS // rows.X.shape[1], 1000))
+    made = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+    return replace(
+        learned, recent=rows[-n_recent:], version=Version(state.version.number + 1, made, n_learned, verdict)
+    )
+
+
+def _after(state: State, learner: Any, batch: Rows) -> tuple[Any, Array]:
+    """A learner that has also learned the batch, and answers on the latest rows from before they were learned."""
+    following = copy(learner)  # it replaces what it has learned, and changes nothing in place
+    weighted = {"sample_weight": batch.weights} if hasattr(learner, "metric") else {}
+    following.partial_fit(batch.X, batch.y, **batch.given, **weighted)
+    if tests_itself(learner):
+        return following, tested(following)
+    return following, _answers(state, learner, batch) if hasattr(learner, "classes_") else batch.answers
+
+
+def _answers(state: State, learner: Any, rows: Rows) -> Array:
+    return Answerer(replace(state, learner=learner, familiar=None, in_use=True, versions=None)).labels(rows)
+
+
+def _fill(patched: Array, latest: Any) -> None:
+    if n := min(len(patched), len(latest)):
+        patched[-n:] = latest[-n:]

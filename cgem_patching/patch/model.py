@@ -4,8 +4,9 @@ import os
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,11 +29,12 @@ from ..store import archive
 from .answering import Answerer
 from .applying import Applied, OneRow, Pass, to_file, to_frame
 from .explaining import Explanation, explained
+from .judging import Policy
 from .learning import fitted, updated
 from .state import State, Version
 from .verdict import Verdict
 
-MAX_VERSIONS = 5
+MAX_VERSIONS = 5  # a limit on a saved model's size
 
 
 class _Versions:
@@ -62,12 +64,21 @@ class Patch:
     ----------
     target, prediction : str
         The columns of true labels, which are empty while they are not known, and of the deployed model's answers.
+        With ``threshold``, the second may be left out.
     scores : dict, str or None, default=None
         The column of each class's score. With two classes, one is enough.
     time : str or None, default=None
         A column that puts the rows in order. Without one, they are taken as oldest first.
     chance : str or None, default=None
         A column with the probability that a row was chosen for labeling.
+    id, label_time, model_version : str or None, default=None
+        The columns that name a row, say when its label became known, and say which deployed model answered.
+    matures, default, as_of, threshold : default=None
+        As in `monitor`. Only mature rows are learned. ``as_of`` holds for `fit`; `update` takes its own.
+    max_changed : float or None, default=None
+        `fit` and `update` refuse a patch that would change a larger share of the recent rows.
+    proven : bool, default=False
+        Keep the deployed model's answers until the verdict's outcome is "helps".
     metric : str, dict, DataFrame or path, default="accuracy"
         "accuracy", "balanced_accuracy", "f1_macro", "f1:CLASS", or costs by (true class, predicted class).
     text, ignore, keep, category : sequence of str
@@ -90,11 +101,20 @@ class Patch:
     def __init__(
         self,
         target: str,
-        prediction: str,
+        prediction: str | None = None,
         *,
         scores: Mapping[Any, str] | str | None = None,
         time: str | None = None,
         chance: str | None = None,
+        id: str | None = None,
+        label_time: str | None = None,
+        matures: Any = None,
+        default: Any = None,
+        as_of: Any = None,
+        model_version: str | None = None,
+        threshold: float | None = None,
+        max_changed: float | None = None,
+        proven: bool = False,
         metric: Any = "accuracy",
         text: Sequence[str] = (),
         ignore: Sequence[str] = (),
@@ -106,27 +126,44 @@ class Patch:
         seed: int = 0,
     ) -> None:
         self.target, self.prediction, self.scores, self.time, self.chance = target, prediction, scores, time, chance
+        self.id, self.label_time, self.matures, self.default, self.as_of = id, label_time, matures, default, as_of
+        self.model_version, self.threshold, self.max_changed, self.proven = (
+            model_version,
+            threshold,
+            max_changed,
+            proven,
+        )
         self.metric, self.text, self.ignore, self.keep, self.category = metric, text, ignore, keep, category
         self.method, self.regions, self.batch_size, self.seed = method, regions, batch_size, seed
         self._versions, self._lock = _Versions([]), threading.RLock()
         self._origin: archive.Origin | None = None
 
     def fit(
-        self, log: Source, *, labels: Sequence[Source] = (), force: bool = False, dialect: Dialect | None = None
+        self,
+        log: Source,
+        *,
+        labels: Sequence[Source] = (),
+        force: bool = False,
+        as_of: Any = None,
+        dialect: Dialect | None = None,
     ) -> Self:
-        """Forget everything, and learn from a log. `verdict_` says how that did on its last fifth.
+        """Forget everything, and learn from a log. `verdict_` says what the patch will do, and whether that helps.
 
-        ``labels`` are filled sheets of rows to label. ``force`` learns from labels that could be a biased sample.
+        ``labels`` are filled sheets of rows to label or, with ``id``, any tables of labels. ``force`` learns from
+        labels that could be a biased sample, and uses a patch that changes more than its evidence supports.
         """
-        roles = Roles.of(self.target, self.prediction, self.scores, self.time, self.chance)
-        found = read_log(log, roles, dialect, labels, order_only=True)
-        schema = found.schema(Choices(self.ignore, self.keep, self.category, self.text))
+        roles, policy = Roles.of(**{role.name: getattr(self, role.name) for role in fields(Roles)}), self._policy(force)
+        found = read_log(log, roles, dialect, labels, as_of=self.as_of if as_of is None else as_of, order_only=True)
+        schema = found.schema(Choices(self.ignore, self.keep, self.category, self.text), needed=not found.scoring)
+        if found.scoring and not schema.names:  # a score alone is enough, and the learners want a column
+            unscored = replace(found, roles=replace(found.roles, scores={}))
+            schema = unscored.schema(Choices(self.ignore, list(roles.scores.values())))
         learner, version = self._learner(found, schema), Version(0, None, 0, None)
         blank = State(
             learner, schema, roles, found.classes, found.scoring, {}, self.batch_size, None, None, None, None, version
         )
         with self._lock:
-            self._versions = _Versions([fitted(blank, found, force)])
+            self._versions = _Versions([fitted(blank, found, policy)])
         warn(self.verdict_.findings)
         return self
 
@@ -139,21 +176,21 @@ class Patch:
         target: str | None = None,
         prediction: str | None = None,
         chance: str | None = None,
+        as_of: Any = None,
         dialect: Dialect | None = None,
     ) -> Verdict:
-        """Judge the patch on a log's newly labeled rows, and then learn them. If that fails, nothing changes.
+        """Learn a log's new and revised labels, and give the next verdict. If that fails, nothing changes.
 
         ``target``, ``prediction`` and ``chance`` name this log's columns, where they differ from the fitted ones.
         """
         with self._lock:
             state = self._fitted.states[-1]
-            old = state.roles
-            roles = Roles.of(
-                target or old.target, prediction or old.prediction, old.scores, old.time, chance or old.chance
-            )
-            settled: Config = {"classes": state.classes, "scoring": state.scoring, "wanted": state.schema.names}
-            settled["wanted"] += [chance] * bool(chance and not len(labels))
-            new, verdict = updated(state, read_log(log, roles, dialect, labels, order_only=True, **settled), force)
+            given = {"target": target, "prediction": prediction, "chance": chance}
+            roles = Roles.of(**asdict(state.roles) | {name: column for name, column in given.items() if column})
+            wanted = state.schema.wanted + [chance] * bool(chance and not len(labels))
+            settled: Config = {"classes": state.classes, "scoring": state.scoring, "wanted": wanted, "as_of": as_of}
+            policy = self._policy(force)
+            new, verdict = updated(state, read_log(log, roles, dialect, labels, order_only=True, **settled), policy)
             if new is not state:
                 self._versions = _Versions([*self._versions.states, new])
         warn(verdict.findings)
@@ -218,7 +255,8 @@ class Patch:
         If it was read from ``path``, and another update has been saved there since, that is an error.
         """
         with self._lock:
-            choices = {name: names_of(getattr(self, name)) for name in ("ignore", "keep", "category")}
+            choices: Config = {name: names_of(getattr(self, name)) for name in ("ignore", "keep", "category")}
+            choices |= {"max_changed": self.max_changed, "proven": self.proven}
             self._origin = archive.write(
                 Path(path), "patch", {"versions": self._fitted.states, **choices}, self._origin
             )
@@ -234,6 +272,11 @@ class Patch:
         if not (versions := self._versions).states:
             raise UserError("This Patch is not fitted yet; call fit, or open a saved one with load.")
         return versions
+
+    def _policy(self, force: bool) -> Policy:
+        if (most := self.max_changed) is not None and not (isinstance(most, Real) and 0 <= float(most) <= 1):
+            raise UserError(f"max_changed must be a share from 0 to 1, not {most!r}.")
+        return Policy(force, self.proven, most)
 
     def _learner(self, log: Log, schema: Schema) -> Any:
         chosen, size = metric_to_patch(self.metric, log), self.batch_size
@@ -258,8 +301,12 @@ class Patch:
         state, learner = states[-1], states[-1].learner
         roles = replace(state.roles, scores=state.scoring.columns if state.scoring else {})
         patch = cls(
-            **{name: value for name, value in vars(roles).items() if value is not None},
-            **{name: content.get(name, ()) for name in ("ignore", "keep", "category")},
+            **asdict(roles),
+            **{
+                name: content[name]
+                for name in ("ignore", "keep", "category", "max_changed", "proven")
+                if name in content
+            },
             metric=getattr(learner, "metric", "accuracy"),
             text=state.schema.texts,
             method="patching" if isinstance(learner, PatchingClassifier) else "adaptive",

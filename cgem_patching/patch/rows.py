@@ -9,19 +9,20 @@ import pandas as pd
 from ..log.log import Log
 from ..shorthands import Array
 
-_NEIGHBOURS = 401
+_NEIGHBOURS = 401  # rows: where one in 25 is labeled, that gives the share to within a quarter
 
 
 @dataclass(frozen=True)
 class Rows:
-    __stored__ = "rows", "X y answers scores weights patched"
+    __stored__ = "rows", "X y answers scores weights patched versions"
 
     X: pd.DataFrame
     y: Array
     answers: Array
     scores: pd.DataFrame | None = None
     weights: Array | None = None
-    patched: Array | None = None  # the patch's answers, from before it learned these rows
+    patched: Array | None = None  # the patch's answers, from before it learned these rows; None where untried
+    versions: Array | None = None  # of the deployed model
 
     @classmethod
     def of(cls, log: Log, X: pd.DataFrame) -> Self:
@@ -36,7 +37,9 @@ class Rows:
             if (bad := ~((given >= 0) & np.isfinite(given))).any():
                 raise log.table.refusal(sheet.weight, bad, "is no weight, which is a number of at least 0")
             weights = given * (1 if weights is None else weights)
-        return cls(X, log.y, log.answers, log.scores, weights)
+        if log.weights is not None:
+            weights = log.weights * (1 if weights is None else weights)
+        return cls(X, log.y, log.answers, log.scores, weights, None, log.versions if log.roles.model_version else None)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -51,11 +54,18 @@ class Rows:
     def then(self, later: Self) -> Self:
         def both(name: str) -> Any:
             parts = [getattr(rows, name) for rows in (self, later)]
+            if name == "weights" and any(part is not None for part in parts):
+                parts = [self.counts, later.counts]
             if any(part is None for part in parts):
                 return None
             return pd.concat(parts, ignore_index=True) if isinstance(parts[0], pd.DataFrame) else np.concatenate(parts)
 
-        return replace(self, **{name: both(name) for name in vars(self)})
+        return replace(self, **{name: both(name) for name in vars(later)})
+
+    @property
+    def counts(self) -> Array:
+        """The weights, with a mean of 1."""
+        return np.ones(len(self)) if self.weights is None or not len(self) else self.weights / self.weights.mean()
 
     @property
     def wrong(self) -> Array:

@@ -1,4 +1,4 @@
-"""Recognising rows that were learned already, by a digest of each."""
+"""Recognising rows that were learned already, and revised labels, by a digest of each."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,9 +12,9 @@ from ..shorthands import Array
 from ..sources.cells import arrays_of
 from .rows import Rows
 
-MAX_ROWS = 200_000
-_CONTEXTS = (0, 1, 3, 7, 15, 31, 63)
-_BY_CHANCE = 0.005  # the share of new rows that may equal an old one
+MAX_ROWS = 200_000  # a limit on a saved model's size: 8 bytes each
+_CONTEXTS = (0, 1, 3, 7, 15, 31, 63)  # rows before, tried in turn
+_BY_CHANCE = 0.005  # the share of new rows that may equal an old one: too few to move a result by a point
 
 
 def _mixed(total: Array, more: Array) -> Array:
@@ -22,6 +22,8 @@ def _mixed(total: Array, more: Array) -> Array:
 
 
 def _contents(rows: Rows, log: Log | None, identifiers: tuple[str, ...]) -> Array:
+    if log and log.ids is not None:
+        return pd.util.hash_array(log.ids.to_numpy(zero_copy_only=False))
     total = pd.util.hash_array(rows.answers)
     for values in arrays_of(rows.X).values():
         total = _mixed(total, pd.util.hash_array(values if values.dtype == object else _bits(values)))
@@ -64,11 +66,20 @@ class Seen:
         # Many more rows are to come than these, so a row that repeats at all is given a wide margin.
         return cls(np.empty(0, np.uint64), context and 2 * context + 1, identifiers)
 
-    def of(self, rows: Rows, log: Log | None) -> Array:
-        """A digest of each row with its label. Equal rows of one file differ by their count."""
-        digests = _with_context(_contents(rows, log, self.identifiers), self.context)
-        digests = _mixed(digests, pd.util.hash_array(rows.y))
-        return _mixed(digests, pd.Series(digests).groupby(digests).cumcount().to_numpy(np.uint64))
+    def of(self, rows: Rows, log: Log | None) -> tuple[Array, Array]:
+        """A digest of each row without its label, and one with it. Equal rows of one file differ by their count."""
+        bare = _with_context(_contents(rows, log, self.identifiers), self.context)
+        digests = _mixed(bare, pd.util.hash_array(rows.y))
+        return bare, _mixed(digests, pd.Series(digests).groupby(digests).cumcount().to_numpy(np.uint64))
+
+    def under_another_label(self, bare: Array, present: Array, classes: list[str]) -> Array:
+        """Each row's place among those learned, or -1. A row that is ``present`` with its old label is another."""
+        places = pd.Series(np.arange(len(self.digests)), self.digests)
+        places, found = places[~places.index.duplicated() & ~places.index.isin(present)], np.full(len(bare), -1)
+        for label in pd.util.hash_array(np.array(classes, object)) if len(places) else ():
+            at = places.index.get_indexer(pd.util.hash_array(_mixed(bare, label)))
+            found[at >= 0] = places.to_numpy()[at[at >= 0]]
+        return np.where(pd.Series(found).duplicated(), -1, found)
 
     def knows(self, digests: Array) -> Array:
         known = pd.Series(digests).isin(self.digests).to_numpy(copy=True)
@@ -79,5 +90,7 @@ class Seen:
             known[:first] = True  # older than all digests that are kept
         return known
 
-    def then(self, digests: Array) -> Self:
-        return replace(self, digests=np.concatenate([self.digests, digests])[-MAX_ROWS:])
+    def then(self, digests: Array, revised: dict[int, int]) -> Self:
+        joined = np.concatenate([self.digests, digests])
+        joined[list(revised)] = np.array(list(revised.values()), np.uint64)
+        return replace(self, digests=joined[-MAX_ROWS:])

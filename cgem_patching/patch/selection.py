@@ -1,26 +1,26 @@
-"""Are the labeled rows a fair sample? Labels that come from complaints make a model look worse than it is.
+"""What a patch does about labels that seem to be chosen, as complaints are, and make a model look worse than it is.
 
-Choosing rows for being wrong raises the error rate, but leaves the errors where they always were. A real change puts
-errors where none were expected. Both tests ask a forest where errors are to be expected.
+`log/selection.py` holds labeled rows against unlabeled ones. Without those, an update is held against earlier labels:
+choosing rows for being wrong raises the error rate, but leaves the errors where they always were, and a real change
+puts errors where none were expected.
 """
-
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from patching.trees import RandomForest
-
 from ..errors import UserError
-from ..findings import Findings
 from ..log.encoding import Encoded
+from ..log.log import Log
 from ..log.schema import Schema
+from ..log.selection import FOREST_ROWS, forest_chances, spread, unfair_traits
 from ..shorthands import Array
 from .rows import Rows
 
-_MAX_ROWS = 3000
+# The bars here were set so that hardly any update of the development logs is refused, and generated complaints are.
 _DEVIATIONS = 3.5
+_REFUSED_RATE = 0.4  # of errors, among labels that lean towards them
+_LEAST_ROWS, _BLOCK_ROWS, _MOST_BLOCKS = 20, 40, 24  # of each kind; labels to a block; as in the protocol for real logs
 _ADVICE = "If they were chosen with known chances, name that column with --chance. If they are fair, add --force."
 
 
@@ -36,21 +36,6 @@ def _numbers(schema: Schema, *parts: Rows) -> list[Array]:
         )
         for rows in parts
     ]
-
-
-def _some(rows: Rows) -> Rows:
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MAX_ROWS), dtype=int)]
-
-
-def _expected(X: Array, marked: Array, others: Array) -> tuple[Array, Array]:
-    """The chance of being ``marked``: of each row out of bag, and of the ``others``."""
-    if marked.all() or not marked.any():
-        return marked * 1.0, np.full(len(others), marked.mean())
-    forest = RandomForest(
-        60, min_samples_leaf=3, max_features=0.3 if X.shape[1] < 100 else "sqrt", oob_score=True, random_state=0
-    )
-    forest.fit(X, marked)
-    return forest.oob_decision_function_[:, 1], forest.predict_proba(others)[:, 1]
 
 
 def _separation(high: Array, low: Array) -> tuple[float, float]:
@@ -77,9 +62,9 @@ def check_update(schema: Schema, recent: Rows, new: Rows) -> None:
     new = new[pd.Series(new.y).isin({*recent.y, *recent.answers}).to_numpy()]  # a new class is a change
     if not len(new) or not _has_jumped(recent.wrong, new.wrong):
         return
-    old, new = recent[-2 * _MAX_ROWS :], _some(new)
+    old, new = recent[-2 * FOREST_ROWS :], new[spread(np.arange(len(new)))]
     (X_old, X), wrong = _numbers(schema, old, new), new.wrong
-    earlier, expected = _expected(X_old, old.wrong, X)
+    earlier, expected = forest_chances(X_old, old.wrong, X)
     before, rate = old.wrong.mean(), wrong.mean()
     if len(new) >= 100 and rate < 0.9 and rate - expected.mean() < (rate - before) / 4:
         return  # more rows came where errors were known to be, which misleads no learner
@@ -89,7 +74,7 @@ def check_update(schema: Schema, recent: Rows, new: Rows) -> None:
         error = np.sqrt(usual.var() / len(usual) + max(usual.var(), expected[wrong].var()) / wrong.sum())
         if usual.mean() - expected[wrong].mean() > max(if_changed / 2, _DEVIATIONS * error) and if_changed > 0:
             return  # the errors are where none were expected
-    own = _expected(X, wrong, X[:1])[0]
+    own = forest_chances(X, wrong, X[:1])[0]
     (area, error), (known, _) = (_separation(chance[wrong], chance[~wrong]) for chance in (own, expected))
     if area > max(known + 0.1, 0.65) and area - max(known, 0.5) > 3 * error:
         return  # the errors have a new pattern
@@ -100,29 +85,28 @@ def check_update(schema: Schema, recent: Rows, new: Rows) -> None:
     )
 
 
-def compare_with_unlabeled(schema: Schema, rows: Rows, force: bool, found: Findings) -> None:
-    """A warning if the labeled rows are unlike the unlabeled ones among them; a refusal if they lean to errors."""
-    labeled = rows.y != ""
-    first, last = int(labeled.argmax()), len(labeled) - int(labeled[::-1].argmax())
+def compare_with_unlabeled(log: Log, schema: Schema, rows: Rows, among: Array, force: bool) -> str | None:
+    """What the labels ``among`` the log's rows seem to be chosen by, with a warning; a refusal if mostly errors."""
+    labeled, unlabeled = (np.flatnonzero(among & (rows.answers != "") & each) for each in (rows.y != "", rows.y == ""))
     # Rows that wait for their labels at the log's end are no choice, nor is a fully labeled start.
-    among = np.flatnonzero(~labeled[first:last]) + first
-    mixed = np.flatnonzero(labeled[among[0] : among[-1]]) + among[0] if len(among) else among
-    if min(len(among), len(mixed)) < 20:
-        return
-    chosen, rest = _some(rows[mixed]), _some(rows[among])
-    X, others = _numbers(schema, chosen, rest)
-    marked = np.arange(len(X) + len(others)) < len(X)
-    chance: Any = _expected(np.vstack([X, others]), marked, X[:1])[0]
-    area, error = _separation(chance[marked], chance[~marked])
-    unlike, rate = area > 0.5 + max(0.06, _DEVIATIONS * error), chosen.wrong.mean()
-    towards, error = _separation(*_expected(X, chosen.wrong, others))
-    if rate > 0.4 and towards > 0.5 + max(0.05, _DEVIATIONS * error) and not force:
+    unlabeled = unlabeled[(unlabeled > labeled[0]) & (unlabeled < labeled[-1])]
+    labeled = labeled[(labeled > unlabeled[0]) & (labeled < unlabeled[-1])] if len(unlabeled) else unlabeled
+    if min(len(labeled), len(unlabeled)) < _LEAST_ROWS:
+        return None
+    mixed, n_blocks = (
+        np.isin(np.arange(len(rows)), [*labeled, *unlabeled]),
+        min(len(labeled) // _BLOCK_ROWS + 1, _MOST_BLOCKS),
+    )
+    block, rate = np.cumsum(mixed) * n_blocks // (mixed.sum() + 1), float(rows.wrong[labeled].mean())
+    traits = unfair_traits(log, block, False, mixed, lambda some: _numbers(schema, rows[some])[0])
+    if rate > _REFUSED_RATE and "expected errors" in traits and not force:
         raise UserError(
             f"The labeled rows are unlike the unlabeled ones, and the deployed model is wrong on {rate:.0%} of them. "
             "Either it has become that bad where they lie, or they are a biased sample, such as complaints, from which "
             f"a patch would learn to spoil right answers. Nothing was learned. {_ADVICE}"
         )
-    if unlike or towards > 0.5 + max(0.05, _DEVIATIONS * error):
-        found.add("unfair_labels", traits=["features"])
+    if traits:
+        log.findings.add("unfair_labels", traits=traits)
     elif rate > 0.5:
-        found.add("mostly_errors", rate=float(rate))
+        log.findings.add("mostly_errors", rate=rate)
+    return "errors" if "expected errors" in traits else "features" if traits else None

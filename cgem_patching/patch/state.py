@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import pandas as pd
+
 from ..log.classes import Classes
 from ..log.roles import Roles
 from ..log.schema import Schema
@@ -33,7 +35,7 @@ class Version:
 class State:
     __stored__ = (
         "patch",
-        "learner schema roles classes scoring spellings batch_size recent seen familiar latest version",
+        "learner schema roles classes scoring spellings batch_size recent seen familiar latest version in_use versions",
     )
 
     learner: Any
@@ -48,6 +50,17 @@ class State:
     familiar: Familiar | None  # None in a model of an earlier format, which answers as it did until it is updated
     latest: float | None  # the time of the newest learned row
     version: Version
+    in_use: bool = False
+    versions: list[str] | None = None  # of the deployed model, whose answers it corrects; None is any
+
+    def covers(self, versions: Any) -> Any:
+        """Whether it corrects the answers of each of these versions of the deployed model."""
+        return self.in_use & (self.versions is None or pd.Index(versions, dtype=object).isin(self.versions))
+
+    def __restored__(self, version: int) -> None:
+        if version < 4:
+            vars(self).update(in_use=getattr(self.learner, "active_", True), versions=None)
+            vars(self.version.verdict or Verdict()).update(in_use=self.in_use)
 
     @classmethod
     def from_format_2(cls, content: Config) -> Self:
@@ -67,4 +80,5 @@ class State:
             None,
             None,
             Version(1, None, sum(len(batch.y) for batch in learner.batches_), None),
+            getattr(learner, "active_", True),
         )

@@ -1,18 +1,18 @@
-"""Does patching help? The patch's answers beside the deployed model's, on rows that it had not learned."""
+"""Does patching help, and what will the saved patch do?"""
 
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
-from scipy.special import bdtrc
 
-from patching.metrics import Metric, confusion
+from patching.metrics import confusion
 
-from ..findings import Finding, Findings, notes_of
+from ..findings import Finding, Findings
 from ..render import patches as text
+from ..shorthands import Config
+from .gain import coded
 from .rows import Rows
 
-_DEVIATIONS = 1.645  # one-sided, at 5 %
 _WORDS = {"balanced_accuracy": "balanced accuracy", "f1_macro": "macro F1", "cost": "cost a row"}
 
 
@@ -33,17 +33,44 @@ class ClassScores:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """How a patch did on rows that it had not learned.
+class ClassShares:
+    """A class's share of the answers on recent rows."""
 
-    ``before``, ``after`` and ``majority`` are the ``metric`` of the deployed model, of the patched one, and of always
-    answering the commonest class. With no new row to judge on, they are None.
+    __stored__ = "class shares", "label before after"
+
+    label: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the saved patch will do, and how it did on rows that it had not learned.
+
+    Attributes
+    ----------
+    outcome : {"helps", "harms", "undecided"}
+    gain, low, high : float
+        What its corrections add to the metric, or take off the cost, with a 90 % interval, from ``n_judged`` labels.
+        They are tried whether or not the patch is in use.
+    n_needed : int or None
+        About how many more labels would settle "undecided".
+    in_use : bool
+        If not, the saved patch changes no answer.
+    would_change : float
+        The share of the log's latest ``n_recent`` rows, labeled or not, that the saved patch changes.
+    shares : list
+        Each class's share of the answers on those rows, ``before`` and ``after``.
+    before, after, majority : float or None
+        The ``metric`` of the deployed model, of the patched one, and of always answering the commonest class, on
+        ``n_rows`` rows. For `fit`, those are the judged rows. For `update`, they are the new ones, as the version
+        before answered them. ``mended``, ``broken`` and ``classes`` are of the same rows.
     """
 
     __stored__ = (
         "verdict",
         "n_rows metric before after majority accuracy_before accuracy_after mended broken helps classes with_updates "
-        "held_out notes findings",
+        "held_out notes findings outcome gain low high n_judged n_needed in_use would_change n_recent shares",
     )
 
     n_rows: int = 0
@@ -55,60 +82,52 @@ class Verdict:
     accuracy_after: Any = None
     mended: int = 0
     broken: int = 0
-    helps: bool = False  # beyond chance
+    helps: bool = False  # the outcome is "helps"
     classes: list[ClassScores] = field(default_factory=list)
-    with_updates: float | None = None  # the metric, had the patch learned each batch of these rows in turn
+    with_updates: float | None = None  # `after`, if the patch was updated between these rows
     held_out: bool = False  # the rows are the end of a log, and not a whole update
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-
-    @classmethod
-    def on(cls, rows: Rows, patched: Any, along: Any, chosen: Any, found: Findings, held_out: bool) -> Self:
-        """``along`` are the answers with an update after each batch, if there were several."""
-        every = [rows.y, rows.answers, patched, patched if along is None else along]
-        labels = np.array(sorted(set().union(*every)), object)
-        y, before, after, updated = (np.searchsorted(labels, each) for each in every)
-        metric, k = Metric.of(chosen, labels), len(labels)
-        weights = np.ones(len(y)) if rows.weights is None else rows.weights / rows.weights.mean()
-        commonest = np.full(len(y), np.bincount(y, weights).argmax())
-        matrices = [confusion(y, answers, k, weights) for answers in (before, after, commonest, updated)]
-        scores = [abs(metric(matrix)) if metric.name != "cost" else -metric(matrix) + 0.0 for matrix in matrices]
-        mended, broken = int(np.sum((after == y) & (before != y))), int(np.sum((before == y) & (after != y)))
-        lead, error = metric.lead(y, after, before, k, weights)
-        if metric.name == "accuracy" and rows.weights is None:  # the sign test is exact
-            helps = mended > broken and bdtrc(mended - 1, mended + broken, 0.5) <= 0.05
-        else:
-            helps = lead > _DEVIATIONS * error and mended >= 5
-        classes = [_scores(str(label), i, int(np.sum(y == i)), matrices[:2]) for i, label in enumerate(labels)]
-        for lost in filter(_is_given_up, classes):
-            found.add("class_given_up", label=lost.label, before=lost.recall_before, after=lost.recall_after)
-        name = f"F1 of {chosen.partition(':')[2]!r}" if metric.name == "f1" else _WORDS.get(metric.name, metric.name)
-        accuracies = [float(np.trace(matrix) / matrix.sum()) for matrix in matrices[:2]]
-        later = None if along is None else scores[3]
-        return cls(
-            n_rows=len(y),
-            metric=name,
-            before=scores[0],
-            after=scores[1],
-            majority=scores[2],
-            accuracy_before=accuracies[0],
-            accuracy_after=accuracies[1],
-            mended=mended,
-            broken=broken,
-            helps=bool(helps),
-            classes=classes,
-            with_updates=later,
-            held_out=held_out,
-            notes=notes_of(found),
-            findings=list(found),
-        )
+    outcome: str = "undecided"
+    gain: Any = None
+    low: Any = None
+    high: Any = None
+    n_judged: int = 0
+    n_needed: int | None = None
+    in_use: bool = False
+    would_change: Any = None
+    n_recent: int = 0
+    shares: list[ClassShares] = field(default_factory=list)
 
     __str__ = text.verdict
 
     def __restored__(self, version: int) -> None:
         if version < 4:
             found = [Finding._of("earlier_release", {"text": note}) for note in self.notes]
-            object.__setattr__(self, "findings", found)
+            vars(self).update(findings=found, shares=[], outcome="helps" if self.helps else "undecided")
+            vars(self).update({each.name: getattr(self, each.name) for each in fields(self)})
+
+
+def scores_of(rows: Rows, learner: Any, found: Findings) -> Config:
+    """The verdict's fields from ``n_rows`` to ``classes``."""
+    metric, labels, (y, before, after) = coded(rows, learner)
+    commonest = np.full(len(y), np.bincount(y, rows.counts).argmax())
+    matrices = [confusion(y, answers, len(labels), rows.counts) for answers in (before, after, commonest)]
+    scores = [-metric(matrix) + 0.0 if metric.name == "cost" else metric(matrix) for matrix in matrices]
+    classes = [_scores(str(label), i, int(np.sum(y == i)), matrices[:2]) for i, label in enumerate(labels)]
+    for lost in filter(_is_given_up, classes):
+        found.add("class_given_up", label=lost.label, before=lost.recall_before, after=lost.recall_after)
+    name = f"F1 of {learner.metric.partition(':')[2]!r}" if metric.name == "f1" else metric.name
+    accuracies = (float(np.trace(matrix) / matrix.sum()) for matrix in matrices)
+    return {
+        "n_rows": len(y),
+        "metric": _WORDS.get(name, name),
+        **dict(zip(("before", "after", "majority"), scores, strict=True)),
+        **dict(zip(("accuracy_before", "accuracy_after"), accuracies, strict=False)),
+        "mended": int(np.sum((after == y) & (before != y))),
+        "broken": int(np.sum((before == y) & (after != y))),
+        "classes": classes,
+    }
 
 
 def _scores(label: str, i: int, n_rows: int, matrices: list[Any]) -> ClassScores:

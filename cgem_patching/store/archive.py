@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import os
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -64,22 +64,16 @@ def _only_writer(path: Path, origin: Origin | None) -> Iterator[None]:
     if origin is None or origin.path != path.resolve() or not path.is_file():
         yield
         return
-    lock = origin.path.with_name(f".{origin.path.name}.lock")
-    try:
-        lock.touch(exist_ok=False)
-    except FileExistsError as error:
-        raise UserError(
-            f"Another update is saving {path}, so this one was not saved; run it again. If none is, delete {lock}."
-        ) from error
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {os.strerror(error.errno or 0)}.") from error
-    try:
-        with path.open("rb") as file:
+    with ExitStack() as stack:
+        if sys.platform != "win32":  # which cannot replace an open file
+            import fcntl
+
+            with suppress(OSError):  # a file system without locks
+                fcntl.flock(stack.enter_context(path.open("rb")), fcntl.LOCK_EX)  # it ends with the process
+        with path.open("rb") as file:  # anew: whoever held the lock has replaced the file
             if _digest(file) != origin.digest:
                 raise UserError(f"{path} has changed since it was read, so this update was not saved; run it again.")
         yield
-    finally:
-        lock.unlink()
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Patching real logs, beside what a user would do anyway: keep the deployed model, or retrain LightGBM."""
 
+import tempfile
 import time
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,9 +25,13 @@ _FACTORS = np.exp(np.linspace(-2, 2, 21))
 def answers(data: Data, repetition: int, *, seed: int, log: Config, learner: Config, text: bool | None) -> Config:
     """One learner along one log. The CPU time covers learning and answering, from the reference periods on."""
     rows: Log = build(log, data, seed + repetition)
-    run: Any = {"deployed": _deployed, "retrain": _retrained, "patch": _patched, "library": _by_library}[
-        learner["kind"]
-    ]
+    run: Any = {
+        "deployed": _deployed,
+        "retrain": _retrained,
+        "patch": _patched,
+        "afresh": _afresh,
+        "library": _by_library,
+    }[learner["kind"]]
     started = time.process_time()
     with warnings.catch_warnings(action="ignore", category=cp.DataWarning):
         given, more = run(rows, learner | {"model": log["model"], "text": text}, seed + repetition)
@@ -48,26 +54,62 @@ def _deployed(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
     return log.prediction[log.periods[log.n_reference].start :], {}
 
 
-def _patched(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
-    """A period's labels are complete, so an update that is refused as a biased sample is forced, and counted."""
-    frame, worded = (
-        log.frame().assign(**{"text": log.text} if learner["text"] else {}),
-        ["text"] * bool(learner["text"]),
-    )
-    scores = {label: f"score {label}" for label in log.scores}
+def _patch(log: Log, learner: Config, seed: int) -> tuple[Any, pd.DataFrame]:
+    frame = log.frame().assign(**{"text": log.text} if learner["text"] else {})
+    scores, worded = {label: f"score {label}" for label in log.scores}, ["text"] * bool(learner["text"])
     settings: Config = {"metric": learner.get("metric", "accuracy"), "text": worded, "keep": list(log.features)}
-    patch = cp.Patch("actual", "predicted", scores=scores, seed=seed, **settings)
+    return cp.Patch("actual", "predicted", scores=scores, seed=seed, **settings), frame
+
+
+def followed(verdict: Any, patched: Array, prediction: Array, y: Array) -> Config:
+    """A verdict, beside what its patch then did to the next period."""
+    gain, changed = np.mean(patched == y) - np.mean(prediction == y), np.mean(patched != prediction)
+    said = {name: getattr(verdict, name) for name in ("outcome", "n_judged")}
+    shares = {"would_change": verdict.would_change, "changed": changed, "gain": gain}
+    return said | {name: round(float(share), 4) for name, share in shares.items()}
+
+
+def vouched(rows: pd.DataFrame) -> Any:
+    """The user vouches for the labels, so that a new class is never taken for "no label"."""
+    return cp.Dialect(classes=sorted(set(rows["actual"].dropna())))
+
+
+def _patched(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
+    """After the reference, a random ``share`` of each period gets labels, ``delay`` periods after its end.
+
+    Those are a fair sample, so an update that is refused as a biased one is forced, and counted.
+    """
+    (patch, frame), started = _patch(log, learner, seed), time.process_time()
     patch.fit(frame[: log.periods[log.n_reference].start])
-    given, refused = [], 0
-    for period in log.periods[log.n_reference :]:
+    drawn = np.random.default_rng(seed).random(len(frame)) < learner.get("share", 1)
+    frame, given, verdicts, refused = frame.assign(actual=frame["actual"].where(drawn)), [], [], 0
+    for t, period in list(enumerate(log.periods))[log.n_reference :]:
         given.append(patch.apply(frame[period].drop(columns="actual"))["patched"].to_numpy(object))
-        if period is not log.periods[-1]:
+        verdicts.append(followed(patch.verdict_, given[-1], log.prediction[period], log.y[period]))
+        if period is not log.periods[-1] and (labeled := t - learner.get("delay", 0)) >= log.n_reference:
+            rows = frame[log.periods[labeled]]
             try:
-                patch.update(frame[period])
+                patch.update(rows)
             except cp.UserError:
                 refused += 1
-                patch.update(frame[period], force=True, dialect=cp.Dialect(classes=sorted(set(log.y[period]))))
-    return np.concatenate(given), {"refused": refused}
+                patch.update(rows, force=True, dialect=vouched(rows))
+    seconds = time.process_time() - started
+    with tempfile.TemporaryDirectory() as folder:
+        patch.save(file := Path(folder, "model"))
+        more = {"refused": refused, "verdicts": verdicts, "megabytes": round(file.stat().st_size / 1e6, 1)}
+    return np.concatenate(given), more | {"seconds": seconds}
+
+
+def _afresh(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
+    """For each period a new patch, from ``labels`` random labels of the periods before, as many as the reference has."""
+    (patch, frame), rng, given, verdicts = _patch(log, learner, seed), np.random.default_rng(seed), [], []
+    for first, period in zip(log.periods, log.periods[log.n_reference :], strict=False):
+        rows = frame[first.start : period.start]
+        rows = rows.assign(actual=rows["actual"].where(rng.permutation(len(rows)) < learner["labels"]))
+        patch.fit(rows, dialect=vouched(rows))
+        given.append(patch.apply(frame[period].drop(columns="actual"))["patched"].to_numpy(object))
+        verdicts.append(followed(patch.verdict_, given[-1], log.prediction[period], log.y[period]))
+    return np.concatenate(given), {"verdicts": verdicts}
 
 
 def _by_library(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
@@ -90,6 +132,7 @@ def _retrained(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
     X = pd.concat([log.features, log.scores], axis=1, ignore_index=True)
     classes, y = np.unique(log.y, return_inverse=True)
     probabilities, tuned, seconds = np.zeros((len(y), len(classes))), [], 0.0
+    of_row = np.repeat(range(len(log.periods)), [p.stop - p.start for p in log.periods])
     for i, period in list(enumerate(log.periods))[1:]:
         started = time.process_time()
         train = slice(log.periods[max(i - (learner["periods"] or i), 0)].start, period.start)
@@ -107,7 +150,10 @@ def _retrained(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
         if len(seen := np.unique(y[train])) == 1:
             probabilities[period, seen] = 1
         else:
-            model = LGBMClassifier(**learner["model"], random_state=seed, n_jobs=1, verbose=-1).fit(known, y[train])
+            model = LGBMClassifier(
+                **learner["model"], **learner.get("also", {}), random_state=seed, n_jobs=1, verbose=-1
+            )
+            model.fit(known, y[train], learner["fading"] ** (i - 1 - of_row[train]) if "fading" in learner else None)
             probabilities[period, seen] = model.predict_proba(new)
         if i >= log.n_reference:
             seconds += time.process_time() - started

@@ -49,7 +49,8 @@ class AdaptivePatchingClassifier(Learning):
         An upper limit on the rows kept. The latest batch is always kept whole.
     without : sequence of str, default=()
         Ideas to turn off: "forgetting", "dispersion", "meaning", "answer as feature", "linear", "recent forest",
-        "caution", "scores", "long boosting" or "long linear". "recent boosting" is accepted, and changes nothing.
+        "caution", "scores", "long boosting", "long linear" or "offset".
+        "recent boosting" is accepted, and changes nothing.
     metric : str, dict or DataFrame, default="accuracy"
         What the answers should serve: "accuracy", "balanced_accuracy", "f1_macro", "f1:CLASS" (plain "f1" is that of
         the last of two classes), or costs by (true class, predicted class). A cost that is not given is 1 for an error.
@@ -81,7 +82,7 @@ class AdaptivePatchingClassifier(Learning):
         "adaptive",
         "base regions patch window max_rows without metric text random_state feature_names_in_ n_features_in_ classes_ "
         "seed_ n_batches_ batches_ encoding_ regions_ tallies_ evidence_ panel_ weights_ gains_ active_ n_waiting_ "
-        "scored_ memory_ experts_",
+        "scored_ memory_ experts_ -tested_",
     )
 
     def __init__(

@@ -13,7 +13,7 @@ from ..trees import RandomForest
 
 _FIRST_STEPS, _FURTHER_STEPS = 30, 3  # of L-BFGS: limits on time
 _LINEAR_PENALTY = 2.0  # chosen on the development streams
-_LOYALTY = 1.0  # in rows: the prior that the base means what it says
+_LOYALTY = 1.0  # in rows: Laplace's pseudo-count, for the prior that the base means what it says
 
 
 def softmax(scores: Array) -> Array:
@@ -118,7 +118,7 @@ class Linear:
     ) -> Self:
         from scipy.optimize import minimize  # slow to import
 
-        Z, centre, scale = _standardised(X)
+        Z, centre, scale = standardised(X)
         k, labels, rows = len(classes), np.searchsorted(classes, y), np.arange(len(y))
         each = 1 if counts is None else counts
         start = np.zeros((k, Z.shape[1] + 1))
@@ -141,9 +141,12 @@ class Linear:
         coef = weights[:, :-1] / scale
         return cls(classes, centre, coef, weights[:, -1] - coef @ centre)
 
+    def logits(self, X: Rows) -> Array:
+        """A row for each class."""
+        return np.ascontiguousarray((_filled(X, self.fill) @ self.coef.T + self.intercept).T)
+
     def opinion(self, X: Rows, classes: Array) -> Array:
-        scores = (_filled(X, self.fill) @ self.coef.T + self.intercept).T
-        return widen(softmax(np.ascontiguousarray(scores)).T, self.classes, classes)
+        return widen(softmax(self.logits(X)).T, self.classes, classes)
 
 
 def _filled(X: Rows, fill: Array) -> Rows:
@@ -154,7 +157,7 @@ def _filled(X: Rows, fill: Array) -> Rows:
     return np.where(np.isnan(X), fill, X) if X.dtype.kind == "f" and np.isnan(X).any() else X
 
 
-def _standardised(X: Rows) -> tuple[Rows, Array, Array]:
+def standardised(X: Rows) -> tuple[Rows, Array, Array]:
     """No scale is below half the feature's range, which keeps rare words and pixels from being blown up."""
     if sparse.issparse(X):
         X = _filled(X, np.zeros(0))

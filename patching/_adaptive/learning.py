@@ -1,12 +1,13 @@
 """How adaptive patching learns a batch: score the experts on it, test for a change, refresh them, and weigh them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._batches.store import Logged, joined, keep, rows_of
+from .._batches.store import Logged, joined, keep, relabeled, rows_of, with_labels
 from .._incremental import derived_seed
 from .._patcher import Patcher
 from .._regions.finders import find_regions
@@ -20,10 +21,13 @@ from .panel import FEW_ROWS, SAMPLED_BATCHES, Panel, Recipe
 from .trust import Evidence
 
 IDEAS = ("forgetting", "dispersion", "meaning", "answer as feature", "linear", "recent forest", "caution")
-IDEAS_FOR_LOGS = ("scores", "long boosting", "recent boosting", "long linear")
+IDEAS_FOR_LOGS = ("scores", "long boosting", "recent boosting", "long linear", "offset")
 _STORED_BATCHES = 32  # a limit on memory, at four times the paper's window
+# Limits on time, chosen so that small updates cost no more than the paper's method's.
 _MOST_WAITING = 250  # new rows, or half of the sample, make it worth refreshing the experts
 _LEAST_CREDIT = 50  # the rows that even the smallest batch counts for
+_CROSS_VALIDATED, _FOLDS = 600, 4  # rows: with more, the later half alone gives the 300 that a verdict wants
+_FEW_REVISED = 0.05  # of the evidence. With more, its experts had learned too many wrong labels to be judged by it
 
 
 class Learning(Patcher):
@@ -44,6 +48,7 @@ class Learning(Patcher):
     weights_: Array
     gains_: Array | None
     active_: bool
+    tested_: Array | None
     n_waiting_: int
 
     @property
@@ -53,10 +58,38 @@ class Learning(Patcher):
     def _learn(self, batch: Logged, classes: Array, scored: Any, seed: int) -> None:
         if not set(self.without) <= {*IDEAS, *IDEAS_FOR_LOGS}:
             raise ValueError(f"without may name {', '.join(map(repr, IDEAS + IDEAS_FOR_LOGS))}; got {self.without!r}.")
-        metric = Metric.of(self.metric, classes)
         batches = self._bounded(keep(getattr(self, "batches_", []), batch, self.window))
         memory = self._remembered(batches, classes, scored, seed)
-        batches, tallies, panel, evidence = self._reviewed(batches, classes, memory is not None)
+        batches, tallies, panel, evidence = self._reviewed(batches, classes, memory)
+        self._settle(batches, tallies, panel, evidence, memory, classes, scored, seed)
+
+    def _revise(self, labels: dict[int, Any], classes: Array, seed: int) -> None:
+        memory, evidence, scored = self.memory_, self.evidence_, self.scored_
+        if memory:
+            rows = memory.rows._replace(y=relabeled(memory.rows.y, memory.later, labels))
+            memory = replace(memory, rows=rows, scored=None if scored is None else np.searchsorted(classes, scored))
+        n = len(evidence.labels) if evidence and len(classes) == len(self.classes_) else 0
+        if memory and self._recipe.fits(self.panel_, memory) and sum(i < n for i in labels) < _FEW_REVISED * n:
+            y = relabeled(classes[evidence.labels], np.arange(n)[::-1], labels)
+            evidence = replace(evidence, labels=np.searchsorted(classes, y))
+        else:
+            evidence = None
+        tallies = self.tallies_ if evidence else self.tallies_._replace(n_current=0)
+        self._settle(with_labels(self.batches_, labels), tallies, None, evidence, memory, classes, scored, seed)
+
+    def _settle(
+        self,
+        batches: list[Logged],
+        tallies: Tallies,
+        panel: Panel | None,
+        evidence: Evidence | None,
+        memory: Memory | None,
+        classes: Array,
+        scored: Any,
+        seed: int,
+    ) -> None:
+        """Refresh the experts if that is due, and weigh them."""
+        metric = Metric.of(self.metric, classes)
         active = evidence is not None and self.active_
         n_waiting = getattr(self, "n_waiting_", 0) + 1
         due = _credit(batches[-n_waiting:]) >= min(_sample_size(batches) / 2, _MOST_WAITING)
@@ -65,13 +98,33 @@ class Learning(Patcher):
             if evidence is None and len(sample.y) > 1:
                 evidence = self._recipe.held_out(sample, classes, seed + 1, memory, _n_rows(batches))
             panel, n_waiting = self._refreshed(panel, sample, batches, n_waiting, classes, seed, memory), 0
-        names, decision = self._recipe.names(panel), Decision(np.zeros(0), None, False)
-        if evidence is not None:
-            decision = decided(evidence, names, memory is not None, self._dispersion(tallies)[1], metric, active)
-            decision = decision._replace(active=decision.active or "caution" in self.without)
+        names = self._recipe.names(panel)
+        decision = self._decided(evidence, names, memory, tallies, metric, active, even=False)
         self.batches_, self.tallies_, self.evidence_, self.panel_ = batches, tallies, evidence, panel
         self.encoding_, self.n_waiting_, self.scored_, self.experts_ = panel.encoding, n_waiting, scored, names
-        self.memory_, (self.weights_, self.gains_, self.active_) = memory, decision
+        self.memory_, (self.weights_, self.gains_, self.active_, self.tested_) = memory, decision
+
+    def _decided(
+        self, evidence: Any, names: list[str], memory: Any, tallies: Tallies, metric: Metric, active: bool, even: bool
+    ) -> Decision:
+        if evidence is None:
+            return Decision(np.zeros(0), None, False, None)
+        decision = decided(evidence, names, memory is not None, self._dispersion(tallies)[1], metric, active, even)
+        return decision._replace(active=decision.active or "caution" in self.without)
+
+    def _cross_validate(self) -> bool:
+        """While a log's labels are few, judge the experts on all of them, in blocks of neighbouring rows."""
+        memory, n, seed = self.memory_, _n_rows(self.batches_), derived_seed(self.seed_, self.n_batches_, 2)
+        if not memory or len(memory.ages) > _CROSS_VALIDATED or n < 2 * _FOLDS:
+            return False
+        rows, folds = joined(self.batches_), np.array_split(np.arange(n), _FOLDS)
+        parts = [self._recipe.tried(rows, held, self.classes_, seed, memory, n) for held in folds]
+        if any(len(part.opinions) != len(self.experts_) for part in parts):
+            return False
+        self.evidence_, metric = Evidence.joined(parts), Metric.of(self.metric, self.classes_)
+        decision = self._decided(self.evidence_, self.experts_, memory, self.tallies_, metric, False, even=True)
+        self.weights_, self.gains_, self.active_, self.tested_ = decision
+        return True
 
     def catch_up(self) -> None:
         if self.n_waiting_:
@@ -119,7 +172,7 @@ class Learning(Patcher):
         return np.ones(2) if "dispersion" in self.without else tallies.dispersion()
 
     def _reviewed(
-        self, batches: list[Logged], classes: Array, remembers: bool
+        self, batches: list[Logged], classes: Array, memory: Memory | None
     ) -> tuple[list[Logged], Tallies, Panel | None, Evidence | None]:
         """Score the experts on the latest batch, and give what of the stored state still holds after it."""
         if not hasattr(self, "panel_"):
@@ -127,7 +180,7 @@ class Learning(Patcher):
         newest = self._recipe.evidence(self.panel_, batches[-1], classes)
         alike = self._recipe.names(self.panel_) == self.experts_ and self.evidence_ is not None
         watched = newest.answers, newest.opinions[0].argmax(axis=0)
-        if remembers and alike:  # then only a failure of the pooled opinion is worth forgetting for
+        if memory and alike:  # then only a failure of the pooled opinion is worth forgetting for
             watched = newest.labels, newest.pooled(self.weights_).argmax(axis=0)
         counts = 1 if newest.counts is None else newest.counts
         tallies = self.tallies_.then(
@@ -135,7 +188,7 @@ class Learning(Patcher):
         )
         if "forgetting" not in self.without and (n_since := tallies.since_change(self._dispersion(tallies))):
             return batches[-n_since:], tallies._replace(n_current=0), None, None
-        same_experts = self._recipe.fits(self.panel_, remembers)
+        same_experts = self._recipe.fits(self.panel_, memory)
         known = alike and same_experts and self.evidence_.opinions.shape[:2] == newest.opinions.shape[:2]
         return batches, tallies, self.panel_, self.evidence_.then(newest) if known else None
 

@@ -14,14 +14,17 @@ from .._batches.store import Logged, joined, rows_of
 from .._typing import Array, Rows
 from .boosted import Boosted, as_columns
 from .experts import Linear, Meaning, softmax
+from .offset import Offset
 
 _MAX_ROWS, _MAX_CELLS = 16_000, 5_000_000  # limits that keep an update's cost level as the log grows
 _MAX_BOOSTED_CLASSES = 30  # a limit on time: each class has its own trees
-_RECENT_BATCHES, _FEW_ROWS = 3, 500  # on which the trust in the base's scores is measured
+_RECENT_BATCHES, _FEW_ROWS = 3, 500  # on which the trust in the base's scores is measured: one half-life, at least
 _WHOLE_ROWS, _LINEAR_ROWS, _LINEAR_STEPS = 6000, 8000, 10  # limits on time
 # These were chosen on the development logs. The fading's neighbours (half-life 1.5, floor 0.3) do as well there.
 _BOOSTING: dict[str, Any] = {"n_rounds": 50, "num_leaves": 24, "extra_trees": True, "learning_rate": 0.15}
 _HALF_LIFE, _OLD_WEIGHT = 3, 0.15  # in batches; and the weight that is added to every row's
+_OFFSET_ROWS, _OFFSET_COLUMNS = 1000, 50  # at most and at least: beyond them, the long linear model does as well
+_OFFSET_TRUST = 0.85  # of the calibrated scores, since the features know some of the same: 0.7 and 1 do nearly as well
 _LEAST_SCORE = 1e-3  # keeps the logarithm of a score of 0 finite
 
 
@@ -42,39 +45,46 @@ def beside(numbers: Rows, *columns: Array | None) -> Rows:
 
 @dataclass(frozen=True)
 class Memory:
-    __stored__ = "memory", "rows ages draws scored meaning long recent linear"
+    __stored__ = "memory", "rows ages draws later scored meaning long recent linear offset"
 
     rows: Logged  # oldest first
     ages: Array  # the number of each row's batch
     draws: Array  # of the older rows, those with the lowest are kept
+    later: Array  # how many rows were learned after each
     scored: Any  # the positions of the scores' classes among all
     meaning: Any = None  # stands in for scores where there are none
     long: Boosted | None = None
     recent: Boosted | None = None  # only in saved models of format 3
     linear: Linear | None = None
+    offset: Offset | None = None  # in the linear model's place, for few rows of many columns
 
     @classmethod
     def of(cls, before: Self | None, batch: Logged, scored: Any, max_rows: int, seed: int) -> Self:
         """With a further batch: the latest half stays whole, and the rest is an even sample of all before."""
         n = len(batch.y)
         draws, ages = np.random.default_rng(seed).random(n), np.full(n, before.ages[-1] + 1 if before else 0)
+        later = np.arange(n)[::-1]
         if before:
-            batch, ages, draws = (
-                joined([before.rows, batch]),
-                np.append(before.ages, ages),
-                np.append(before.draws, draws),
-            )
+            batch, later = joined([before.rows, batch]), np.append(before.later + n, later)
+            ages, draws = np.append(before.ages, ages), np.append(before.draws, draws)
         width = int(np.prod(batch.X.shape[1:])) if not sparse.issparse(batch.X) else 1
         room = min(max_rows, _MAX_ROWS, max(_MAX_CELLS // width, 2000))
-        if len(ages) > room:
-            older = len(ages) - room // 2
-            kept = np.append(np.sort(np.argsort(draws[:older])[: room - room // 2]), np.arange(older, len(ages)))
-            batch, ages, draws = rows_of(batch, kept), ages[kept], draws[kept]
-        return cls(batch, ages, draws, scored)
+        memory, older = cls(batch, ages, draws, later, scored), len(ages) - room // 2
+        if len(ages) <= room:
+            return memory
+        return memory.only(
+            np.append(np.sort(np.argsort(draws[:older])[: room - room // 2]), np.arange(older, len(ages)))
+        )
 
-    def without_last(self, n_rows: int) -> Self:
-        kept = slice(max(len(self.ages) - n_rows, 1))
-        return replace(self, rows=rows_of(self.rows, kept), ages=self.ages[kept], draws=self.draws[kept])
+    def only(self, rows: Array) -> Self:
+        return replace(
+            self, rows=rows_of(self.rows, rows), ages=self.ages[rows], draws=self.draws[rows], later=self.later[rows]
+        )
+
+    def __restored__(self, version: int) -> None:
+        if version < 4:  # only the latest half is known to be without gaps
+            later = np.arange(len(self.ages))[::-1]
+            vars(self)["later"] = np.where(later < max(len(later) // 2, 1000), later, 2**60)
 
     def without_rows(self) -> Self:
         """What answering needs."""
@@ -91,16 +101,23 @@ class Memory:
         start, X = new._start(codes, rows.scores), new._features(numbers, codes, rows.scores, np.arange(n))
         shared: Any = {"feature_fraction": 0.7 if k == 2 else float(np.clip(30 / X.shape[1], 0.1, 0.7)), "seed": seed}
 
-        long = linear = None
+        trust, long, linear, offset = _trust(start[:, latest], labels[latest]), None, None, None
         if new.can_boost and "long boosting" not in without:
-            trust = _trust(start[:, latest], labels[latest]) / 2
             # Rows that have faded are thinned, and those that stay weigh as much more. That saves a third of the time.
             kept = np.minimum(weights, 1) if n > _WHOLE_ROWS else np.ones(n)
             at = np.flatnonzero(np.random.default_rng(seed).random(n) < kept)
-            long = Boosted.fit(X[at], labels[at], weights[at] / kept[at], start[:, at], trust, **_BOOSTING, **shared)
-        if "long linear" not in without:
+            long = Boosted.fit(
+                X[at], labels[at], weights[at] / kept[at], start[:, at], trust / 2, **_BOOSTING, **shared
+            )
+        if self.wants_offset(without):
+            offset = Offset.fit(numbers, labels, weights, start, _OFFSET_TRUST * trust)
+        elif "long linear" not in without:
             linear = Linear.fit(X[some, :-1], rows.y[some], classes, self.linear, weights[some], _LINEAR_STEPS)
-        return replace(new, long=long, recent=None, linear=linear)
+        return replace(new, long=long, recent=None, linear=linear, offset=offset)
+
+    def wants_offset(self, without: Sequence[str]) -> bool:
+        few = self.later[0] < _OFFSET_ROWS and not sparse.issparse(self.rows.X)
+        return bool(few and np.prod(self.rows.X.shape[1:]) >= _OFFSET_COLUMNS and "offset" not in without)
 
     def _weights(self) -> Array:
         """Old rows fade. A recent batch with few labels stands for as much time as a full one, so its rows gain."""
@@ -134,6 +151,7 @@ class Memory:
             "long boosting": self.long,
             "recent boosting": self.recent,
             "long linear": self.linear,
+            "offset": self.offset,
         }
         return [name for name, expert in experts.items() if expert is not None]
 
@@ -152,6 +170,8 @@ class Memory:
         found |= {name: softmax(each.logits(columns, start)) for name, each in boosters.items() if each}
         if "long linear" in wanted and self.linear:
             found["long linear"] = self.linear.opinion(X[:, :-1], self.linear.classes).T
+        if "offset" in wanted and self.offset:
+            found["offset"] = self.offset.opinion(numbers, start)
         return found
 
 

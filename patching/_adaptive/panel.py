@@ -16,10 +16,8 @@ from .trust import Evidence
 
 SAMPLED_BATCHES = 8  # the paper's window
 FEW_ROWS = 2000  # so many are worth learning from, however small the batches
-_TRIAL_SHARE = 0.3  # of the trees
-_LINEAR_CELLS = 2**20
-
-
+_TRIAL_SHARE, _LINEAR_CELLS = 0.3, 2**20  # limits on time: of the trees in a trial, and of the linear model's rows
+_MOST_HELD = 5000  # rows: as many as the evidence keeps
 # The forest's trees: the paper's number, and fewer where boosting does most of the work.
 _TREES, _TREES_BESIDE_MEMORY = 100, 30
 _RECENT_TREES, _NEW_RECENT_TREES = 48, 16  # so the recent forest spans three updates
@@ -39,7 +37,7 @@ class Panel:
     meaning: Meaning
     linear: Linear | None
     recent: list[Member]
-    floor: float = 0.1  # added to each opinion, spread over all classes
+    floor: float = 0.1  # added to each opinion, spread over all classes; chosen on the development streams
     memory: Memory | None = None
 
 
@@ -56,14 +54,16 @@ class Recipe(NamedTuple):
         names = [*(name for name, expert in short.items() if expert), *(panel.memory.names if panel.memory else [])]
         return [name for name in names if name not in self.without]
 
-    def fits(self, panel: Panel, remembers: bool) -> bool:
-        """Whether a refreshed panel would have the same experts as this one."""
+    def fits(self, panel: Panel, memory: Memory | None) -> bool:
+        """Whether a panel that is refreshed with ``memory`` would have the same experts as this one."""
         built: dict[str, Any] = {} if panel.memory else {"linear": panel.linear, "recent forest": panel.recent}
-        if memory := panel.memory:
-            built |= {"long linear": memory.linear, "long boosting": memory.long or not memory.can_boost}
-            if memory.recent or panel.recent:  # of a saved model of format 3
+        if (old := panel.memory) and memory:
+            built |= {"long linear": old.linear or old.offset, "long boosting": old.long or not old.can_boost}
+            if old.recent or panel.recent:  # of a saved model of format 3
                 return False
-        return remembers == bool(memory) and all(expert or name in self.without for name, expert in built.items())
+            if bool(old.offset) != memory.wants_offset(self.without):
+                return False
+        return bool(memory) == bool(old) and all(expert or name in self.without for name, expert in built.items())
 
     def refreshed(
         self,
@@ -157,17 +157,24 @@ class Recipe(NamedTuple):
 
         In a log, neighbouring rows are alike, so that a random third would flatter the experts. There it is the last.
         """
-        n_held = max(1, min(len(sample.y) // (4 if memory and len(sample.y) > 4000 else 3), 5000))
+        n = len(sample.y)
+        if not memory:
+            held = np.random.default_rng(seed).permutation(n)[: max(1, min(n // 3, _MOST_HELD))]
+            return self.tried(sample, np.sort(held), classes, seed, None, n_since)
+        n_held = max(1, min(n // (5 if n < n_since else 4 if n > 4000 else 3), _MOST_HELD))  # none of them thinned out
+        return self.tried(sample, np.arange(n - n_held, n), classes, seed, memory, n_since)
+
+    def tried(
+        self, sample: Logged, held: Array, classes: Array, seed: int, memory: Memory | None, n_since: int
+    ) -> Evidence:
+        """Evidence from the ``held`` rows of the sample, of experts that learned all others."""
+        rest = rows_of(sample, np.delete(np.arange(len(sample.y)), held))
         if memory:
-            held, rest = np.split(np.arange(len(sample.y))[::-1], [n_held])
-            memory = memory.without_last(n_held)
-        else:
-            held, rest = np.split(np.random.default_rng(seed).permutation(len(sample.y)), [n_held])
-        rows = rows_of(sample, np.sort(rest))
-        trial = self.refreshed(
-            None, rows, len(rest), classes, seed, 1 if memory else _TRIAL_SHARE, memory, max(n_since - n_held, 1)
-        )
-        return self.evidence(trial, rows_of(sample, np.sort(held)), classes)
+            others = np.flatnonzero(~np.isin(memory.later, len(sample.y) - 1 - held))
+            memory = memory.only(others if len(others) else np.zeros(1, int))
+        share, n_since = 1 if memory else _TRIAL_SHARE, max(n_since - len(held), 1)
+        trial = self.refreshed(None, rest, len(rest.y), classes, seed, share, memory, n_since)
+        return self.evidence(trial, rows_of(sample, held), classes)
 
     def _features(self, n_classes: int, X: Rows, numbers: Rows, codes: Array, scores: Array | None) -> Rows:
         if self.patch is not None:

@@ -28,6 +28,10 @@ class Evidence:
         parts: Any = zip(self._parts(), newer._parts(), strict=True)
         return type(self)(*(np.concatenate(pair, axis=-1)[..., -n:].copy() for pair in parts))
 
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate(each, axis=-1) for each in zip(*(part._parts() for part in parts), strict=True)))
+
     def _parts(self) -> tuple[Array, ...]:
         return (
             self.opinions,
@@ -36,10 +40,9 @@ class Evidence:
             np.ones(len(self.labels)) if self.counts is None else self.counts,
         )
 
-    @property
-    def recency(self) -> Array:
-        """What each row counts for. The experts were worse on the older rows."""
-        return np.asarray(np.arange(1, len(self.labels) + 1) / len(self.labels) * self._parts()[3])
+    def recency(self, even: bool) -> Array:
+        """What each row counts for. The experts were worse on the older rows, unless they were cross-validated."""
+        return np.asarray((1 if even else np.arange(1, len(self.labels) + 1) / len(self.labels)) * self._parts()[3])
 
     def pooled(self, weights: Array) -> Array:
         """Probabilities, a row for each class."""

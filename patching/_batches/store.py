@@ -83,6 +83,18 @@ def rows_of(batch: Logged, rows: Array | slice) -> Logged:
     return _like(batch, (None if part is None else take(part, rows) for part in batch))
 
 
+def relabeled(y: Array, later: Array, labels: dict[int, Any]) -> Array:
+    """With new ``labels``, which name a row as ``later`` does: by the number of rows that were learned after it."""
+    new, rows = np.array(list(labels.values())), pd.Index(labels).get_indexer(later)
+    return np.where(rows < 0, y, new[rows])
+
+
+def with_labels(batches: Sequence[Logged], labels: dict[int, Any]) -> list[Logged]:
+    ends = np.cumsum([len(batch.y) for batch in batches])
+    later = np.split(np.arange(ends[-1])[::-1], ends[:-1])
+    return [batch._replace(y=relabeled(batch.y, its, labels)) for batch, its in zip(batches, later, strict=True)]
+
+
 class Constant:
     """Stands in for a learner that would see a single class."""
 

@@ -9,10 +9,11 @@ import pandas as pd
 from .._batches.encoding import Encoding
 from .._batches.store import Logged
 from .._typing import Array, Rows
-from ..rules import Rule, branches, in_words, tightened
+from ..rules import Rule, branches, in_words, pruned, tightened
 from .finders import Regions, RuleRegions, shallow_tree
 
 _COLUMNS = ["rule", "support", "errors_before", "errors_after", "fidelity", "changes"]
+_WORTH = 0.01  # of a region's rows, which a term must set right: the share that the tree asks of a split
 
 
 def region_table(
@@ -49,8 +50,10 @@ def _imitated(numbers: Rows, inside: Array, encoding: Encoding) -> tuple[str, fl
     """Rules, and the share of rows on which they agree with the region."""
     if inside.all():
         return "every row", 1.0
-    model = shallow_tree(8).set_params(random_state=0, min_impurity_decrease=0.01 * inside.mean()).fit(numbers, inside)
-    tree = RuleRegions(_merged(model.tree_) if inside.any() else [])
+    model = (
+        shallow_tree(8).set_params(random_state=0, min_impurity_decrease=_WORTH * inside.mean()).fit(numbers, inside)
+    )
+    tree = RuleRegions(pruned(_merged(model.tree_), numbers, inside, _WORTH * inside.sum()) if inside.any() else [])
     if not tree.rules:
         return "scattered rows that no short rule describes" if inside.any() else "no row", float(np.mean(~inside))
     return _any_of(tree, encoding), float(np.mean((tree.assign(numbers) >= 0) == inside))

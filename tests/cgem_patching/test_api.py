@@ -110,7 +110,7 @@ def test_text_columns(cli):
     words = [" ".join([*some, "Refund!" if flag else "thanks"]) for some, flag in zip(filler, angry, strict=True)]
     log = pd.DataFrame({"note": words, "x": rng.random(600), "said": "calm", "was": np.where(angry, "angry", "calm")})
     log.to_csv("log.csv", index=False)
-    assert "does not help" in cli("patch fit log.csv --target was --prediction said --batch-size 600 --out m").out
+    assert "not in use" in cli("patch fit log.csv --target was --prediction said --batch-size 600 --out m").out
     assert (
         "1.000 after"
         in cli("patch fit log.csv --target was --prediction said --batch-size 600 --out m --text note").out

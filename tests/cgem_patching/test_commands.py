@@ -64,7 +64,7 @@ class TestPatch:
         log = text(demo / "log.csv")
         log["actual"] = np.where(np.random.default_rng(0).random(3000) < 0.1, "lost", log["predicted"])
         log.to_csv("log.csv", index=False)
-        assert "does not help" in cli("patch fit log.csv", FIT).out
+        assert "Undecided" in cli("patch fit log.csv", FIT).out
         assert "no error region" in cli("patch explain m").out
 
     def test_one_and_one_point_zero_are_one_class(self, cli):

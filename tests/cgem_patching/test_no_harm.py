@@ -149,14 +149,6 @@ def test_what_is_saved_does_no_harm_where_nothing_can_be_gained():
     assert max(losses) < 0.005
 
 
-def test_the_verdict_says_when_the_saved_patch_starts_to_step_in():
-    moved = doubtful(1000, 1).assign(actual=lambda log: log["actual"] | (log["b"] > 0.5))
-    patch = cp.Patch("actual", "predicted").fit(pd.concat([doubtful(4000, 0), moved]))
-    assert (patch.verdict_.mended, "from now on it steps in" in str(patch.verdict_)) == (0, True)
-    assert patch.apply(moved)["changed"].any()
-    assert "from now on" not in str(cp.Patch("actual", "predicted").fit(doubtful(5000, 0)).verdict_)
-
-
 class TestRowsLearnedAlready:
     def test_the_same_update_twice(self, cli, model, parcels):
         parcels(300, 1).to_csv("later.csv", index=False)

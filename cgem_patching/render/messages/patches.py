@@ -17,12 +17,35 @@ MESSAGES = {
         "patching gives up the class {label!r}: its recall falls from {before:.3f} to "
         "{after:.3f}. If it matters, fit with --metric f1:{label} or --metric balanced_accuracy.",
     ),
-    "steps_in": (
-        "note",
-        "The figures below are of a patch that changed no answer. It has since beaten the deployed model "
-        "on rows that it had not learned, so from now on it steps in.",
+    "labels_revised": ("note", "{n:,} rows were learned with another label, which is now replaced."),
+    "labels_not_final": ("note", "{n:,} labels are among rows whose outcomes are still coming, and wait until later."),
+    "steps_in": ("note", "The patch was not in use, and from now on it steps in."),
+    "steps_back": ("note", "The patch has lost its lead, so from now on it keeps the deployed model's answers."),
+    "unsupported_changes": (
+        "warning",
+        "the patch is not put in use. It would change {share:.1%} of the recent rows, but changed {tested:.1%} of the "
+        "{n:,} on which it was judged. Label some of the recent rows at random, or add --force.",
     ),
-    "steps_back": ("note", "The deployed model is ahead again, so from now on the patch keeps its answers."),
+    "gain_may_be_bias": (
+        "warning",
+        "the patch is not put in use, since its gain could come from how the labeled rows were chosen. Label some rows "
+        "at random, or add --force.",
+    ),
+    "known_by_heart": (
+        "note",
+        "The patch has learned most of the recent rows. Of rows that it had not learned, it changed {share:.1%}.",
+    ),
+    "not_proven": ("note", "With --proven, the patch is not put in use until its outcome is that it helps."),
+    "version_not_judged": (
+        "warning",
+        "version {version!r} of the deployed model keeps its own answers, since its {n:,} labels do not yet show that "
+        "the patch helps it.",
+    ),
+    "unjudged_version": (
+        "warning",
+        "{n:,} rows keep their answers, since the patch is not known to help their version of the deployed model "
+        "({versions}). Label some of them, and update the patch.",
+    ),
     "unanswered": ("note", "{n:,} rows have no prediction, and got none."),
     "unknown_prediction": (
         "warning",

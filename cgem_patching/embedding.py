@@ -1,0 +1,77 @@
+"""`featurize --text`: a table, with a column of vectors for a column of texts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from .errors import Unavailable, UserError
+from .files import refuse_overwriting
+from .findings import Finding, notes_of
+from .shorthands import Array
+from .sources.cells import distinct
+from .sources.readers import open_sheet
+from .sources.sheet import Dialect
+from .sources.writers import check_writable, write
+from .sources.writers.output import Extended
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+Embedder: TypeAlias = Callable[[Sequence[str]], Array]
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """What `featurize --text` wrote."""
+
+    out: str
+    n_rows: int
+    n_features: int
+    columns: list[str]
+    notes: list[str]
+    findings: list[Finding]
+
+    def __str__(self) -> str:
+        first = f"Wrote {self.n_rows:,} rows to {self.out}, with {self.n_features:,} numbers a row in"
+        return "\n".join([f"{first} {', '.join(map(repr, self.columns))}.", *self.notes])
+
+
+def embedder(name: str = MODEL, device: str | None = None, batch_size: int = 32, offline: bool = False) -> Embedder:
+    """A sentence-transformers model, by its name on the hub or its folder. No code that comes with it is run."""
+    if not find_spec("sentence_transformers"):
+        raise Unavailable("Embedding texts needs the extra `text`: pip install '.[text]' in the checkout.")
+    from sentence_transformers import SentenceTransformer
+
+    try:
+        model = SentenceTransformer(name, device=device, local_files_only=offline, trust_remote_code=False)
+    except (OSError, RuntimeError, ValueError) as error:
+        hint = " With OFFLINE=1 nothing is fetched." * offline
+        raise UserError(f"Cannot load {name}: {str(error)[:300]} See --backbone and --device.{hint}") from error
+    return lambda texts: np.asarray(model.encode(list(texts), batch_size=batch_size), np.float32)
+
+
+def embed_table(
+    source: Path, out: Path, columns: list[str], load: Callable[[], Embedder], dialect: Dialect | None = None
+) -> Embedded:
+    """Adds ``NAME_embedding`` for each of ``columns``, a piece at a time. An empty text gets the vector of one."""
+    refuse_overwriting(out, source)
+    check_writable(out)
+    sheet, loaded, shapes = open_sheet(source, dialect, columns), cache(load), [(0, 0)]
+    added = [f"{name}_embedding" for name in columns]
+    if taken := [name for name in added if sheet.positions(name)]:
+        raise UserError(f"{source} already has a column {taken[0]!r}, which would be written again; rename it.")
+
+    def extended() -> Iterator[Extended]:
+        for piece in sheet.pieces:
+            coded = (distinct(piece[name]) for name in columns)
+            vectors = [loaded()([*texts, ""])[codes] for codes, texts in coded]
+            shapes.append(vectors[0].shape)
+            yield piece, [pa.FixedSizeListArray.from_arrays(each.ravel(), each.shape[1]) for each in vectors]
+
+    write(out, sheet, added, extended())
+    found = list(sheet.findings)
+    return Embedded(str(out), sum(n for n, _ in shapes), shapes[-1][1], added, notes_of(found), found)
