@@ -46,6 +46,7 @@ class Metric:
     name: str  # one of NAMES, or "cost"
     positive: int = -1  # for "f1"; -1 while that class has not appeared
     costs: Any = None
+    real: Any = True  # which of the classes count in a mean over classes: not an answer such as "could not parse"
 
     @classmethod
     def of(cls, metric: Any, classes: Array) -> Self:
@@ -75,7 +76,9 @@ class Metric:
             return float(np.mean(hits[true > 0] / true[true > 0]))
         f1 = 2 * hits / np.maximum(true + given, 1e-12)
         return float(
-            f1[true + given > 0].mean() if self.name == "f1_macro" else f1[self.positive] * (self.positive >= 0)
+            f1[(true + given > 0) & self.real].mean()
+            if self.name == "f1_macro"
+            else f1[self.positive] * (self.positive >= 0)
         )
 
     def gains(self, matrix: Array) -> Array:

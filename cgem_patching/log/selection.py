@@ -87,14 +87,18 @@ def leaning_rows(log: Log, block: Array | None = None) -> Array:
     block = np.arange(len(log)) * _BLOCKS // len(log) if block is None else block
     answers, y, none = log.numbered(log.answers), log.numbered(log.y), np.zeros(len(log), bool)
     own, unlabeled = (y >= 0) & (answers >= 0) & np.isnan(log.chances), (y < 0) & (answers >= 0)
+    own_all, n = own, len(log.classes.known)
+    own = own & (_counts(block, answers, unlabeled, n) > 0)[block, answers]  # a fully labeled prediction is no sample
     n_own, n_left = np.bincount(block, own), np.bincount(block, unlabeled)
     partial = (n_own > 0) & (n_left > _NEARLY_ALL * n_own)
     if log.outcomes is not None or not partial.any():
         return none
-    n, settled = len(log.classes.known), own & ~partial[block]
+    settled = own_all & ~partial[block]
     confusions = np.eye(n)  # one right answer for each class, so that without settled labels the model is believed
     np.add.at(confusions, (answers[settled], y[settled]), 1)
-    answered = _counts(block, answers, answers >= 0, n)
+    # Labels may be selected by the prediction and still be fair, unless they are all of one class.
+    pure = _counts(block, y, own, n).max(axis=1) == n_own
+    answered = _counts(block, answers, np.where(pure[block], answers >= 0, own), n)
     expected = answered / np.maximum(answered.sum(axis=1, keepdims=True), 1) @ (confusions.T / confusions.sum(axis=1)).T
     excess = (_counts(block, y, own, n) - n_own[:, None] * expected) * partial[:, None]
     variance = (n_own[:, None] * expected * (1 - expected) + 0.25) * partial[:, None]
@@ -111,7 +115,7 @@ def leaning_rows(log: Log, block: Array | None = None) -> Array:
         return none
     while first and (alone or not n_own[first - 1] or excess[first - 1, k] > np.sqrt(variance[first - 1, k])):
         first -= 1
-    rows = (block >= first) & (partial | (n_own == 0))[block]
+    rows = (block >= first) & (partial | ((n_own == 0) & (n_left > 0)))[block]
     log.findings.add("leaning_labels", n=int(np.sum(own & rows)), n_rows=int(rows.sum()), label=label)
     return np.asarray(rows)
 

@@ -51,7 +51,7 @@ def added_names(state: State) -> list[str]:
     return [
         "patched",
         "changed",
-        *(f"patched_{name}" for name in (state.scoring.columns.values() if state.scoring else ())),
+        *(f"patched_{name}" for name in (state.scoring.names if state.scoring else ())),
     ]
 
 
@@ -61,7 +61,7 @@ class Pass:
     def __init__(self, answerer: Answerer, source: Source, prediction: str | None, dialect: Dialect | None) -> None:
         self.answerer, state = answerer, answerer.state
         self.prediction, self.classes = prediction or state.roles.prediction, state.classes.told(dialect)
-        self.scores = list(state.scoring.columns.values()) if state.scoring else []
+        self.scores = state.scoring.names if state.scoring else []
         self.roles = replace(state.roles, prediction=self.prediction)
         wanted = [self.prediction] * (not self.roles.thresholded) + [*self.scores, *state.schema.wanted]
         wanted = list(dict.fromkeys([*wanted, *filter(None, [self.roles.model_version])]))
@@ -86,7 +86,7 @@ class Pass:
             self.others[name] += int(n) * (name not in known and self.answerer.state.in_use)
         return np.array(names, object)[codes]
 
-    def answered(self, piece: Piece) -> tuple[Answers, Array, list[str], Array]:
+    def answered(self, piece: Piece) -> tuple[Answers, Array, list[str], list[Array]]:
         """The answers, whether each is changed, the classes as this piece spells them, and the patched scores."""
         answerer, state = self.answerer, self.answerer.state
         codes, labels, cells = self.classes.coded(piece, self.prediction, learn=False)
@@ -116,7 +116,7 @@ class Pass:
         }
         meant, example = next(iter(own.items()), ("", ""))
         spelled = [own.get(c) or spelled_like(example, meant, c, state.spellings.get(c, c)) for c in answerer.classes]
-        return found, changed, spelled, np.empty((len(given), 0)) if values is None else values
+        return found, changed, spelled, state.scoring.cells(values) if state.scoring and values is not None else []
 
     def doubt(self, piece: Piece) -> Array:
         answerer, state = self.answerer, self.answerer.state
@@ -161,7 +161,7 @@ def to_file(answerer: Answerer, source: Source, out: Path, prediction: str | Non
         for piece in sheet.pieces:
             found, changed, spelled, scores = run.answered(whole := run.predicted(piece))
             patched = column_like(whole[run.prediction], changed, found.chosen, spelled)
-            yield piece, [patched, pa.array(changed), *(pa.array(column, from_pandas=True) for column in scores.T)]
+            yield piece, [patched, pa.array(changed), *(pa.array(column, from_pandas=True) for column in scores)]
         run.conclude()
 
     write(out, sheet, added_names(answerer.state), extended(), run.numbers)
@@ -183,7 +183,7 @@ def to_frame(answerer: Answerer, frame: pd.DataFrame, prediction: str | None, di
     patched = series_like(given, changed, found.chosen, spelled)
     columns = [
         pd.Series(column, frame.index, getattr(column, "dtype", None), name, copy=True)
-        for name, column in zip(added_names(answerer.state), [patched, changed, *scores.T], strict=True)
+        for name, column in zip(added_names(answerer.state), [patched, changed, *scores], strict=True)
     ]
     return pd.concat([frame, *columns], axis=1)
 
@@ -233,7 +233,9 @@ class OneRow:
             if "patched" in row or "changed" in row or (scoring and not all(map(scoring.fits, written))):
                 raise ValueError
         except (KeyError, TypeError, ValueError):
-            answer = to_frame(answerer, pd.DataFrame([flat(row)], dtype=object), None, None)
+            answer = to_frame(
+                answerer, pd.DataFrame([flat(row, keep=scoring.names if scoring else ())], dtype=object), None, None
+            )
             return {**row, **answer[self.added].to_dict("records")[0]}
         chosen, familiar = given, state.familiar
         if familiar and any(map(familiar.is_strange, state.schema.names, values)):

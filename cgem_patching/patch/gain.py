@@ -1,7 +1,7 @@
 """A patch's gain over the deployed model on the same rows, with a 90 % interval."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,13 +15,21 @@ _BLOCKS = 6  # of neighbouring rows, whose sums show by how much errors come in 
 _RESOLUTION = 3  # a gain within this share of the interval's half is taken to be that large, to count the labels needed
 
 
-def coded(rows: Rows, learner: Any) -> tuple[Metric, Array, list[Array]]:
-    """The learner's metric, the classes, and as positions in those the labels and the answers before and after."""
+class Measure(NamedTuple):
+    """The user's metric, and the answers that are no class."""
+
+    metric: Any
+    strays: frozenset[str]
+
+
+def coded(rows: Rows, measure: Measure) -> tuple[Metric, Array, list[Array]]:
+    """The metric, the classes, and as positions in those the labels and the answers before and after."""
     every: Any = [rows.y, rows.answers, rows.patched]
     labels = np.array(sorted(set().union(*every)), object)
     places = {label: i for i, label in enumerate(labels)}
     codes = [np.fromiter(map(places.__getitem__, each), int, len(each)) for each in every]
-    return Metric.of(getattr(learner, "metric", "accuracy"), labels), labels, codes
+    real = np.array([label not in measure.strays for label in labels])
+    return replace(Metric.of(measure.metric, labels), real=real), labels, codes
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,10 @@ class Gain:
     n_needed: int | None  # labels, with which the interval would just leave out 0
 
     @classmethod
-    def on(cls, rows: Rows, learner: Any) -> Self:
+    def on(cls, rows: Rows, measure: Measure) -> Self:
         if not (n := len(rows)):
             return cls(0.0, -1.0, 1.0, None)
-        metric, labels, (y, before, after) = coded(rows, learner)
+        metric, labels, (y, before, after) = coded(rows, measure)
         gain, influences = metric.lead(y, after, before, len(labels), rows.counts)
         sums = np.bincount(np.arange(n) * _BLOCKS // n, influences)
         # One more mended and one more broken answer (Bonett and Price) keep a few changes from looking certain.

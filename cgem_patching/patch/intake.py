@@ -39,6 +39,10 @@ def taken_in(state: State, log: Log, force: bool) -> tuple[State, Intake]:
     known[complete] = seen.knows(digests[complete]) if complete.any() else False
     places[complete & ~known] = seen.under_another_label(bare[complete & ~known], digests, state.classes.known)
     revised, bias = places >= 0, None
+    if log.ids is None and log.times is None and not seen.identifiers:
+        # A new row may equal an old one by chance, but hardly three in a run.
+        old = np.pad((known | revised)[complete], 1, constant_values=True)
+        revised[complete] &= old[:-2] & old[2:]
     unknown = complete & ~known & ~revised & (True if rows.weights is None else rows.weights > 0)
     waiting = log.pending | (not force and leaning_rows(log))
     if state.recent is None and np.sum(unknown & ~waiting) < MIN_ROWS and (waiting & ~log.pending).any():

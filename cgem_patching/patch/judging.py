@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..findings import Findings
 from ..shorthands import Array, Config
 from .answering import Answerer
-from .gain import Gain
+from .gain import Gain, Measure
 from .intake import Intake
 from .rows import Rows
 from .state import State
@@ -47,7 +47,7 @@ def judged(
     learned: State, before: State, tried: Tried, intake: Intake, policy: Policy, found: Findings
 ) -> tuple[State, Config, Rows]:
     """The state as it is saved, what the verdict says of it, and the rows on which that rests."""
-    learner, recent, was_in_use = learned.learner, intake.recent, before.recent is not None and before.in_use
+    measure, recent, was_in_use = learned.measure, intake.recent, before.recent is not None and before.in_use
     proposed = Answerer(replace(learned, in_use=True, versions=None)).labels(recent)
     current = None if recent.versions is None else recent.versions[-1]
     # With few labels, a patch has nearly all of them by heart.
@@ -58,13 +58,13 @@ def judged(
     while len(rows) and _far_more(share, rows) and n_trial >= max(_LEAST_TRIED, tried.n_last // 4):
         latest = replace(tried.rows[-n_trial:], patched=tried.trial(n_trial))
         rows, n_trial = latest[_of(latest, current)], n_trial // 2
-    gain, unsupported = Gain.on(rows, learner), bool(len(rows)) and _far_more(share, rows)
+    gain, unsupported = Gain.on(rows, measure), bool(len(rows)) and _far_more(share, rows)
     outcome, withheld = "undecided" if intake.bias or unsupported else gain.outcome, []
-    wanted = gain.outcome == "helps" or (gain.outcome == "undecided" and getattr(learner, "active_", True))
+    wanted = gain.outcome == "helps" or (gain.outcome == "undecided" and getattr(learned.learner, "active_", True))
     if unsupported:
         withheld.append(("unsupported_changes", {"share": share, "tested": _changed(rows), "n": len(rows)}))
     if intake.bias == "errors":
-        worst = Gain.on(replace(rows, weights=rows.counts / np.where(rows.wrong, _SELECTION, 1)), learner)
+        worst = Gain.on(replace(rows, weights=rows.counts / np.where(rows.wrong, _SELECTION, 1)), measure)
         gain = replace(gain, low=min(gain.low, worst.low, 0))
         withheld += [("gain_may_be_bias", {})] * (worst.estimate <= 0)
     withheld += [("gain_may_be_bias", {})] * (intake.bias == "class")
@@ -74,7 +74,7 @@ def judged(
         found.add(code, **data)
     in_use, versions = wanted and not withheld, None
     if current is not None:
-        versions = _versions(before, every, learner, current, outcome)
+        versions = _versions(before, every, measure, current, outcome)
         if current not in versions and (in_use or not len(rows)):
             found.add("version_not_judged", version=current, n=len(rows))
     state = replace(learned, in_use=in_use, versions=versions)
@@ -99,7 +99,7 @@ def judged(
 
 def effect_of(state: State, recent: Rows, patched: Array) -> Config:
     """What a patch does to recent rows. It takes no label."""
-    before, after, n = Counter(recent.answers), Counter(patched), len(recent)
+    before, after, n = Counter[str](recent.answers), Counter[str](patched), len(recent)
     return {
         "in_use": bool(np.all(state.covers(None if recent.versions is None else recent.versions[-1:]))),
         "would_change": float(np.mean(patched != recent.answers)),
@@ -121,12 +121,12 @@ def _far_more(share: float, rows: Rows) -> bool:
     return bool(share > _FAR_MORE * (tested + 2 * np.sqrt(tested / n) + 3 / n) + _MARGIN)
 
 
-def _versions(before: State, rows: Rows, learner: object, current: str, outcome: str) -> list[str]:
+def _versions(before: State, rows: Rows, measure: Measure, current: str, outcome: str) -> list[str]:
     """A version is patched from when the patch helps on its rows, and for as long as those show no harm.
 
     The only version that a first log has labels for needs no such proof.
     """
     found = sorted(set(() if rows.versions is None else rows.versions))
     known = before.versions or (found if before.recent is None and len(found) == 1 else [])
-    outcomes = {name: outcome if name == current else Gain.on(rows[_of(rows, name)], learner).outcome for name in found}
+    outcomes = {name: outcome if name == current else Gain.on(rows[_of(rows, name)], measure).outcome for name in found}
     return [name for name in found if outcomes[name] == "helps" or (name in known and outcomes[name] != "harms")]

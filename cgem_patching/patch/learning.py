@@ -107,7 +107,7 @@ def _next(state: State, intake: Intake, borders: list[int], log: Log, policy: Po
 
     tried = Tried(rows[-n_judged:], crossed, n_last, trial)
     learned, said, on = judged(learned, state, tried, intake, policy, log.findings)
-    scores = scores_of(on if served is None else served, learner, log.findings)
+    scores = scores_of(on if served is None else served, state.measure, log.findings)
     along = scores["after"] if served is None and len(on) > 1.5 * n_last else None
     notes: Any = {"notes": notes_of(log.findings), "findings": list(log.findings)}
     verdict = Verdict(**scores, **said, with_updates=along, held_out=served is None, **notes)

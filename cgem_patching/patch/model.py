@@ -17,8 +17,9 @@ from patching import AdaptivePatchingClassifier, PatchingClassifier
 
 from ..errors import UserError
 from ..findings import warn
+from ..log.large import Plan
 from ..log.log import Log
-from ..log.reading import read_log
+from ..log.reading import read_log, sources_of
 from ..log.roles import Roles
 from ..log.schema import Choices, Schema, names_of
 from ..metrics import metric_to_patch
@@ -35,6 +36,7 @@ from .state import State, Version
 from .verdict import Verdict
 
 MAX_VERSIONS = 5  # a limit on a saved model's size
+_READING: Config = {"order_only": True, "plan": Plan(newest=True)}
 
 
 class _Versions:
@@ -153,7 +155,7 @@ class Patch:
         labels that could be a biased sample, and uses a patch that changes more than its evidence supports.
         """
         roles, policy = Roles.of(**{role.name: getattr(self, role.name) for role in fields(Roles)}), self._policy(force)
-        found = read_log(log, roles, dialect, labels, as_of=self.as_of if as_of is None else as_of, order_only=True)
+        found = read_log(log, roles, dialect, labels, as_of=self.as_of if as_of is None else as_of, **_READING)
         schema = found.schema(Choices(self.ignore, self.keep, self.category, self.text), needed=not found.scoring)
         if found.scoring and not schema.names:  # a score alone is enough, and the learners want a column
             unscored = replace(found, roles=replace(found.roles, scores={}))
@@ -187,10 +189,11 @@ class Patch:
             state = self._fitted.states[-1]
             given = {"target": target, "prediction": prediction, "chance": chance}
             roles = Roles.of(**asdict(state.roles) | {name: column for name, column in given.items() if column})
-            wanted = state.schema.wanted + [chance] * bool(chance and not len(labels))
+            wanted = state.schema.wanted + [chance] * bool(chance and not sources_of(labels))
             settled: Config = {"classes": state.classes, "scoring": state.scoring, "wanted": wanted, "as_of": as_of}
+            settled["dated"] = 1e14 < (state.latest or 0) < 1e16  # microseconds, from 1973 to 2286
             policy = self._policy(force)
-            new, verdict = updated(state, read_log(log, roles, dialect, labels, order_only=True, **settled), policy)
+            new, verdict = updated(state, read_log(log, roles, dialect, labels, **_READING, **settled), policy)
             if new is not state:
                 self._versions = _Versions([*self._versions.states, new])
         warn(verdict.findings)
@@ -273,6 +276,11 @@ class Patch:
             raise UserError("This Patch is not fitted yet; call fit, or open a saved one with load.")
         return versions
 
+    def _warm_up(self) -> None:
+        """Answer a few stored rows, so that no caller waits for a kernel to be compiled."""
+        (versions := self._fitted).one_row.answerer.labels(versions.states[-1].recent[-20:])
+        versions.answerer.labels(versions.states[-1].recent[-1:])
+
     def _policy(self, force: bool) -> Policy:
         if (most := self.max_changed) is not None and not (isinstance(most, Real) and 0 <= float(most) <= 1):
             raise UserError(f"max_changed must be a share from 0 to 1, not {most!r}.")
@@ -299,7 +307,7 @@ class Patch:
     def _restored(cls, content: Config, version: int, origin: archive.Origin) -> Self:
         states = content["versions"] if version >= 3 else [State.from_format_2(content)]
         state, learner = states[-1], states[-1].learner
-        roles = replace(state.roles, scores=state.scoring.columns if state.scoring else {})
+        roles = replace(state.roles, scores=state.scoring.given if state.scoring else {})
         patch = cls(
             **asdict(roles),
             **{

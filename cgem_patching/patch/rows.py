@@ -26,7 +26,10 @@ class Rows:
 
     @classmethod
     def of(cls, log: Log, X: pd.DataFrame) -> Self:
-        """All rows of a log, labeled or not. A label weighs one over its chance, times any weight of the file's."""
+        """All rows of a log, labeled or not. A label weighs one over its chance, times any weight of the file's.
+
+        The sample of a large log thins out with age, and is learned as it is.
+        """
         labeled, sheet, weights = log.y != "", log.table.sheet, None
         if (known := ~np.isnan(log.chances))[labeled].any():
             # A label without a chance counts as drawn evenly from the rows around it.
@@ -37,8 +40,6 @@ class Rows:
             if (bad := ~((given >= 0) & np.isfinite(given))).any():
                 raise log.table.refusal(sheet.weight, bad, "is no weight, which is a number of at least 0")
             weights = given * (1 if weights is None else weights)
-        if log.weights is not None:
-            weights = log.weights * (1 if weights is None else weights)
         return cls(X, log.y, log.answers, log.scores, weights, None, log.versions if log.roles.model_version else None)
 
     def __len__(self) -> int:

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..log.keys import cell_digests
 from ..log.log import Log
-from ..log.sheets import cell_digests
 from ..shorthands import Array
 from ..sources.cells import arrays_of
 from .rows import Rows

@@ -12,6 +12,7 @@ from ..log.scores import Scores
 from ..render import patches as text
 from ..shorthands import Config
 from .familiar import Familiar
+from .gain import Measure
 from .rows import Rows
 from .seen import Seen
 from .verdict import Verdict
@@ -52,6 +53,10 @@ class State:
     version: Version
     in_use: bool = False
     versions: list[str] | None = None  # of the deployed model, whose answers it corrects; None is any
+
+    @property
+    def measure(self) -> Measure:
+        return Measure(getattr(self.learner, "metric", "accuracy"), self.classes.strays)
 
     def covers(self, versions: Any) -> Any:
         """Whether it corrects the answers of each of these versions of the deployed model."""

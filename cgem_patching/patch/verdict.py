@@ -10,7 +10,7 @@ from patching.metrics import confusion
 from ..findings import Finding, Findings
 from ..render import patches as text
 from ..shorthands import Config
-from .gain import coded
+from .gain import Measure, coded
 from .rows import Rows
 
 _WORDS = {"balanced_accuracy": "balanced accuracy", "f1_macro": "macro F1", "cost": "cost a row"}
@@ -108,16 +108,18 @@ class Verdict:
             vars(self).update({each.name: getattr(self, each.name) for each in fields(self)})
 
 
-def scores_of(rows: Rows, learner: Any, found: Findings) -> Config:
+def scores_of(rows: Rows, measure: Measure, found: Findings) -> Config:
     """The verdict's fields from ``n_rows`` to ``classes``."""
-    metric, labels, (y, before, after) = coded(rows, learner)
+    metric, labels, (y, before, after) = coded(rows, measure)
     commonest = np.full(len(y), np.bincount(y, rows.counts).argmax())
     matrices = [confusion(y, answers, len(labels), rows.counts) for answers in (before, after, commonest)]
     scores = [-metric(matrix) + 0.0 if metric.name == "cost" else metric(matrix) for matrix in matrices]
-    classes = [_scores(str(label), i, int(np.sum(y == i)), matrices[:2]) for i, label in enumerate(labels)]
+    classes = [
+        _scores(str(label), i, int(np.sum(y == i)), matrices[:2]) for i, label in enumerate(labels) if metric.real[i]
+    ]
     for lost in filter(_is_given_up, classes):
         found.add("class_given_up", label=lost.label, before=lost.recall_before, after=lost.recall_after)
-    name = f"F1 of {learner.metric.partition(':')[2]!r}" if metric.name == "f1" else metric.name
+    name = f"F1 of {measure.metric.partition(':')[2]!r}" if metric.name == "f1" else metric.name
     accuracies = (float(np.trace(matrix) / matrix.sum()) for matrix in matrices)
     return {
         "n_rows": len(y),

@@ -101,7 +101,7 @@ def _patched(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
 
 
 def _afresh(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
-    """For each period a new patch, from ``labels`` random labels of the periods before, as many as the reference has."""
+    """For each period a new patch, from ``labels`` random labels of as many periods as the reference has."""
     (patch, frame), rng, given, verdicts = _patch(log, learner, seed), np.random.default_rng(seed), [], []
     for first, period in zip(log.periods, log.periods[log.n_reference :], strict=False):
         rows = frame[first.start : period.start]
