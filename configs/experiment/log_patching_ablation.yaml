@@ -10,16 +10,14 @@ dataset:
   - log_occupancy
   - log_spam
   - log_weather_aus
-learner: {kind: library, version: 1, without: []}
+learner: {kind: library, version: 2, without: []}
 variant:
   - {from: default, label: All ideas}
   - {from: default, label: Without scores, set: {experiment: {learner: {without: [scores]}}}}
   - {from: default, label: Without long boosting, set: {experiment: {learner: {without: [long boosting]}}}}
-  - {from: default, label: Without recent boosting, set: {experiment: {learner: {without: [recent boosting]}}}}
   - {from: default, label: Without long linear, set: {experiment: {learner: {without: [long linear]}}}}
-  - {from: default, label: Without recent forest, set: {experiment: {learner: {without: [recent forest]}}}}
   - {from: default, label: Without forgetting, set: {experiment: {learner: {without: [forgetting]}}}}
   - {from: default, label: Without caution, set: {experiment: {learner: {without: [caution]}}}}
   - from: default
-    label: Without all four for logs
-    set: {experiment: {learner: {without: [scores, long boosting, recent boosting, long linear]}}}
+    label: Without those for logs
+    set: {experiment: {learner: {without: [scores, long boosting, long linear, offset]}}}

@@ -79,7 +79,7 @@ def _patched(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
 
     Those are a fair sample, so an update that is refused as a biased one is forced, and counted.
     """
-    (patch, frame), started = _patch(log, learner, seed), time.process_time()
+    started, (patch, frame) = time.process_time(), _patch(log, learner, seed)
     patch.fit(frame[: log.periods[log.n_reference].start])
     drawn = np.random.default_rng(seed).random(len(frame)) < learner.get("share", 1)
     frame, given, verdicts, refused = frame.assign(actual=frame["actual"].where(drawn)), [], [], 0
@@ -101,14 +101,15 @@ def _patched(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
 
 
 def _afresh(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
-    """For each period a new patch, from ``labels`` random labels of as many periods as the reference has."""
+    """For ``every`` so many periods a new patch, from ``labels`` random labels of as many periods as the reference has."""
     (patch, frame), rng, given, verdicts = _patch(log, learner, seed), np.random.default_rng(seed), [], []
-    for first, period in zip(log.periods, log.periods[log.n_reference :], strict=False):
-        rows = frame[first.start : period.start]
-        rows = rows.assign(actual=rows["actual"].where(rng.permutation(len(rows)) < learner["labels"]))
-        patch.fit(rows, dialect=vouched(rows))
+    for t, (first, period) in enumerate(zip(log.periods, log.periods[log.n_reference :], strict=False)):
+        if anew := t % learner["every"] == 0:
+            rows = frame[first.start : period.start]
+            rows = rows.assign(actual=rows["actual"].where(rng.permutation(len(rows)) < learner["labels"]))
+            patch.fit(rows, dialect=vouched(rows))
         given.append(patch.apply(frame[period].drop(columns="actual"))["patched"].to_numpy(object))
-        verdicts.append(followed(patch.verdict_, given[-1], log.prediction[period], log.y[period]))
+        verdicts += [followed(patch.verdict_, given[-1], log.prediction[period], log.y[period])] * anew
     return np.concatenate(given), {"verdicts": verdicts}
 
 

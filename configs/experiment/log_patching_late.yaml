@@ -1,0 +1,12 @@
+protocol: late_patching
+repetitions: ${profile.extras.peers}
+dataset:
+  - {from: log_hotel_bookings, label: hotel_outcomes, waits: real, source: {name: hotel_outcomes}}
+  - log_bank_marketing
+  - log_electricity
+  - log_noaa_weather
+learner: {kind: retrain}
+variant:
+  - {from: default, label: Retrain on mature rows}
+  - {from: default, label: Patch, set: {experiment: {learner: {kind: patch, version: 2, told: true}}}}
+  - {from: default, label: Patch that is not told, set: {experiment: {learner: {kind: patch, version: 2, told: false}}}}

@@ -1,0 +1,13 @@
+# Patching a frozen model on texts or images from a few labels and an embedding.
+axes: [dataset]
+repetitions: ${experiment.repetitions}
+source: ${dataset.source}
+run:
+  _target_: cgem_patching.protocols.few_labels.accuracies
+  versions: [2]  # the patch's
+  seed: ${seed}
+  n_labels: ${experiment.n_labels}
+  penalties: [1, 10, 100]  # C. Each control gets its best in hindsight, for each data set and number of labels
+about:
+  n_labels: ${experiment.n_labels}
+  targets: {level: 0.5, below_frozen: 0.5}  # points, in the mean over the draws

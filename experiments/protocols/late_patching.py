@@ -1,0 +1,64 @@
+"""Patching a log whose outcomes come late. At each period's end, only what was known by then is shown."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+import cgem_patching as cp
+from cgem_patching.shorthands import Array, Config
+
+from ..datasets import Data, LateLog
+from .learners import build
+from .log_patching import followed
+
+
+def answers(data: Data, repetition: int, *, seed: int, log: Config, learner: Config) -> Config:
+    """The periods are scored from the first that begins when as many as the reference has are mature."""
+    late: LateLog = build(log, data, seed + repetition)
+    rows, first = late.log, late.log.n_reference + -(-late.matures // late.days)
+    scored = slice(rows.periods[first].start, rows.periods[-1].stop)
+    with warnings.catch_warnings(action="ignore", category=cp.DataWarning):
+        run = _patched if learner["kind"] == "patch" else _retrained
+        given, more = run(late, first, learner | {"model": log["model"]}, seed + repetition)
+    accuracy, deployed = (float(np.mean(each == rows.y[scored])) for each in (given, rows.prediction[scored]))
+    return {"accuracy": accuracy, "deployed": deployed, **more}
+
+
+def _patched(late: LateLog, first: int, learner: Config, seed: int) -> tuple[Array, Config]:
+    """Unless it is ``told`` how outcomes arrive, it gets the labels so far, with the default where a row is mature.
+
+    An update that is refused leaves the patch as it was.
+    """
+    log, frame, given, verdicts, refused = late.log, late.frame(), [], [], 0
+    told: Config = {"label_time": "label_time", "matures": f"{late.matures}D", "default": late.default}
+    settings: Config = {"scores": {label: f"score {label}" for label in log.scores}, "keep": list(log.features)}
+    patch = cp.Patch("actual", "predicted", time="time", seed=seed, **settings, **told if learner["told"] else {})
+    for t, period in list(enumerate(log.periods))[first:]:
+        if learner["told"]:
+            shown, as_of = frame, str(late.end(t - 1))
+        else:
+            so_far = pd.Series(log.y, dtype=object).where(late.known(t - 1))
+            shown, as_of = frame.drop(columns="label_time").assign(actual=so_far), None
+        try:
+            (patch.update if given else patch.fit)(shown[: period.start], as_of=as_of)
+        except cp.UserError:
+            if not given:
+                raise
+            refused += 1
+        given.append(patch.apply(frame[period].drop(columns=["actual", "label_time"]))["patched"].to_numpy(object))
+        verdicts.append(followed(patch.verdict_, given[-1], log.prediction[period], log.y[period]))
+    return np.concatenate(given), {"verdicts": verdicts, "refused": refused}
+
+
+def _retrained(late: LateLog, first: int, learner: Config, seed: int) -> tuple[Array, Config]:
+    """The deployed model's LightGBM on the features and scores of all mature rows, anew each period."""
+    from lightgbm import LGBMClassifier
+
+    log, given = late.log, []
+    X = pd.concat([log.features, log.scores], axis=1, ignore_index=True)
+    for t, period in list(enumerate(log.periods))[first:]:
+        mature = (late.time + pd.Timedelta(days=late.matures) <= late.end(t - 1)).to_numpy()
+        model = LGBMClassifier(**learner["model"], random_state=seed, n_jobs=1, verbose=-1)
+        given.append(model.fit(X[mature], log.y[mature]).predict(X[period]))
+    return np.concatenate(given), {}
