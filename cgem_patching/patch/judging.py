@@ -59,6 +59,9 @@ def judged(
         latest = replace(tried.rows[-n_trial:], patched=tried.trial(n_trial))
         rows, n_trial = latest[_of(latest, current)], n_trial // 2
     gain, unsupported = Gain.on(rows, measure), bool(len(rows)) and _far_more(share, rows)
+    if n_trial < tried.n_last // 2 and len(rows) and measure.metric == "accuracy":
+        # A patch that still learns this fast is understated by its trial, by up to the changes that it has added.
+        gain = replace(gain, high=gain.high + max(share - _changed(rows), 0))
     outcome, withheld = "undecided" if intake.bias or unsupported else gain.outcome, []
     wanted = gain.outcome == "helps" or (gain.outcome == "undecided" and getattr(learned.learner, "active_", True))
     if unsupported:

@@ -20,4 +20,5 @@ about:
     behind_best: {points: 0.5, logs: 1}
     below_deployed: {points: 0.5, logs: 0}
     mean_f1: 0  # macro F1, above that of retraining on all rows with thresholds tuned for it
+    megabytes: 10  # of a saved patch with its five versions, at the log's end
     cpu: 1  # summed over the logs, over that of retraining on all rows

@@ -31,7 +31,7 @@ def along_logs(results: Results) -> Figure | None:
         axes.set(
             title=literal(group["dataset"]) + " *" * group["set_aside"], xlabel="Scored period", ylabel="Accuracy (%)"
         )
-    notes = ["* Set aside while the method was designed."] * any(group["set_aside"] for group in groups)
+    notes = ["* Seen: set aside while the method was first designed."] * any(group["set_aside"] for group in groups)
     return finished(figure, "Patching real logs", [*notes, *filter(None, [groups[0]["profile_note"]])])
 
 

@@ -101,7 +101,7 @@ def _patched(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
 
 
 def _afresh(log: Log, learner: Config, seed: int) -> tuple[Array, Config]:
-    """For ``every`` so many periods a new patch, from ``labels`` random labels of as many periods as the reference has."""
+    """For ``every`` so many periods a new patch, from ``labels`` random labels in a reference's span."""
     (patch, frame), rng, given, verdicts = _patch(log, learner, seed), np.random.default_rng(seed), [], []
     for t, (first, period) in enumerate(zip(log.periods, log.periods[log.n_reference :], strict=False)):
         if anew := t % learner["every"] == 0:

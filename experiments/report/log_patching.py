@@ -7,20 +7,24 @@ import pandas as pd
 
 from ..tables.results import Group, Results, captions_of
 from ..tables.table import Table, number
+from . import patch_trials
 
-MAIN = ("log_patching_few", "log_patching_rest", "log_patching_f1")
+MAIN = ("log_patching_few", "log_patching_rest", "log_patching_fading", "log_patching_f1")
+FADING = "Retrain with fading"
 RETRAININGS = ["Retrain on all", "Retrain on 4", "Retrain on 1"]
 CONTROLS, OURS, FOR_F1 = ["Deployed", *RETRAININGS], "Patch", "Patch for F1"
 _PROTOCOL = (
     "LightGBM learns a table's first fifth, and its answers on the rest are the log, in 24 periods. The last 20 are "
     "scored, each before its labels are learned. Retraining is the same LightGBM on the log's features and scores: on "
-    "all rows, on the last 4 periods, or on the last one. One run each."
+    "all rows, on the last 4 periods, or on the last one; the best in hindsight is of those and the deployed model. "
+    "With fading, it has all rows with weights that fall by 0.85 a period, and half of the columns for each tree. One "
+    "run each."
 )
-_ASIDE = "* marks a log that was set aside while the method was designed."
+_ASIDE = "* marks a seen log: it was set aside while the method was first designed, and has been run before."
 _DISCLOSURE = (
     "Two rules of the patch were changed after the set-aside logs had been seen. One, for categories that keep "
     "arriving, was prompted by hotel_bookings, and gains 1.4 points there. The other, for periods of one class, was "
-    "prompted by a development log."
+    "prompted by a development log. The experts and the verdict have been changed since, on the development logs."
 )
 
 
@@ -44,11 +48,13 @@ def tables(results: Results) -> Iterator[Table]:
     accuracy = measured(groups, "accuracy").reindex(columns=[*CONTROLS, OURS]).dropna()
     if len(accuracy):
         accuracy.insert(len(CONTROLS), "Best in hindsight", accuracy[CONTROLS].max(axis=1))
+        if FADING in (every := measured(groups, "accuracy")):
+            accuracy.insert(len(CONTROLS) + 1, FADING, every[FADING])
         f1 = measured(groups, "f1_macro").reindex(index=accuracy.index, columns=["Deployed", OURS, FOR_F1])
         tuned = measured(groups, "f1_when_tuned")[RETRAININGS].add_suffix(", for F1")
         f1 = pd.concat([f1[["Deployed"]], tuned.loc[f1.index], f1[[OURS, FOR_F1]]], axis=1).dropna(axis=1, how="all")
         seconds = measured(groups, "seconds", 1).loc[accuracy.index, [*RETRAININGS, OURS]]
-        yield _targets(groups, accuracy, f1, seconds)
+        yield _targets(groups, accuracy, f1, seconds, measured(groups, "megabytes", 1)[OURS])
         refused = int(measured(groups, "refused", 1)[OURS].sum())
         forced = f"{refused} of the patch's {19 * len(accuracy)} updates were refused as ambiguous, and then forced."
         yield _table("log_patching_accuracy", "Accuracy on real logs (%)", accuracy, groups, _PROTOCOL, forced)
@@ -73,14 +79,15 @@ def tables(results: Results) -> Iterator[Table]:
         note = "Accuracy (%) with all ideas, and its change without each. The library's learner, a period a batch."
         ordered = changes[list(dict.fromkeys(group["variant"] for group in ablated))]
         yield _table("log_patching_ablation", "What each idea earns on the development logs", ordered, ablated, note)
+    yield from patch_trials.tables(results)
 
 
-def _targets(groups: list[Group], accuracy: pd.DataFrame, f1: pd.DataFrame, seconds: pd.DataFrame) -> Table:
+def _targets(groups: list[Group], accuracy: pd.DataFrame, f1: pd.DataFrame, seconds: pd.DataFrame, sizes: Any) -> Table:
     wanted, rows = groups[0]["targets"], []
     aside = accuracy.index.isin([group["dataset"] for group in groups if group["set_aside"]])
 
     def add(target: str, logs: Any, reached: str, met: Any) -> None:
-        part = f"All {len(logs)}" if logs.all() else f"{logs.sum()} set aside"
+        part = f"All {len(logs)}" if logs.all() else f"{logs.sum()} seen"
         rows.append([target, part, reached, "met" if met else "missed"])
 
     for logs in [aside | ~aside, *[aside] * bool(aside.any() and not aside.all())]:
@@ -101,6 +108,17 @@ def _targets(groups: list[Group], accuracy: pd.DataFrame, f1: pd.DataFrame, seco
                 reached,
                 (gaps < -points).sum() <= most,
             )
+        if FADING in accuracy:
+            theirs = accuracy[FADING][logs].mean()
+            target = "Mean accuracy at least that of retraining with fading"
+            add(target, logs, f"{ours.mean():.2f} against {theirs:.2f}", ours.mean() >= theirs)
+        largest = sizes[ours.index].max()
+        add(
+            f"Saved in under {wanted['megabytes']} MB",
+            logs,
+            f"the largest has {largest}",
+            largest < wanted["megabytes"],
+        )
         if FOR_F1 in f1 and f1[FOR_F1].notna().all():
             mine, theirs = (f1[column][logs].mean() for column in (FOR_F1, "Retrain on all, for F1"))
             target = "Mean macro F1 at least that of retraining for F1"

@@ -52,7 +52,7 @@ def test_a_change_in_the_last_batch_is_judged_and_explained(parcels):
     verdict, applied = patch.verdict_, patch.apply(new)
     gain = (applied["patched"] == new["actual"]).mean() - (new["predicted"] == new["actual"]).mean()
     assert (verdict.outcome, verdict.helps, verdict.in_use) == ("helps", True, True)
-    assert verdict.low < gain < verdict.high + 0.03
+    assert verdict.low < gain < verdict.high
     (region,) = (explained := patch.explain()).regions
     assert explained.n_rows == verdict.n_judged
     assert region.errors_before - region.errors_after == pytest.approx(verdict.mended - verdict.broken, abs=3)
@@ -77,7 +77,10 @@ def test_far_more_changes_than_were_tested_are_withheld(parcels):
 
 
 def test_max_changed_saves_nothing_and_holds_for_updates(cli, tmp_path, parcels):
-    parcels(700).to_csv("log.csv", index=False), parcels(300, 1).assign(region="north").to_csv("later.csv", index=False)
+    (
+        parcels(700).to_csv("log.csv", index=False),
+        parcels(900, 1).query("region == 'north'").to_csv("later.csv", index=False),
+    )
     assert "--max-changed" in cli("patch fit log.csv", ROLES, "--max-changed 0.05", status=2).err
     assert not (tmp_path / "m").exists()
     assert 0.05 < json.loads(cli("patch fit log.csv", ROLES, "--max-changed 0.2 --json").out)["would_change"] < 0.2

@@ -1,6 +1,7 @@
 """Adaptive patching on plain arrays. Each idea's test shows the same case failing without it."""
 
 import numpy as np
+from scipy.special import softmax
 
 from patching import AdaptivePatchingClassifier
 
@@ -41,3 +42,17 @@ def test_caution_waits_for_a_clear_lead():
         y = rng.random(60) < 0.35 + 0.3 * X[:, 0]
         stepped_in.append(AdaptivePatchingClassifier(random_state=0).fit(X, y, X[:, 0] > 0.5).active_)
     assert np.mean(stepped_in) < 0.15
+
+
+def test_the_offset_model_adds_a_wide_embedding_to_the_scores_from_few_labels():
+    rng = np.random.default_rng(0)
+    y = rng.integers(8, size=2060)
+    X = 0.25 * rng.normal(size=(8, 100))[y] + rng.normal(size=(2060, 100))
+    scores = softmax(2 * (rng.normal(size=(2060, 8)) + 2 * np.eye(8)[y]), axis=1)
+    found = [
+        AdaptivePatchingClassifier(without=["caution", *more], random_state=0)
+        .fit(X[:60], y[:60], scores[:60].argmax(axis=1), base_proba=scores[:60])
+        .score(X[60:], y[60:], base_prediction=scores[60:].argmax(axis=1), base_proba=scores[60:])
+        for more in ([], ["offset"])
+    ]
+    assert found[0] > found[1] + 0.02
