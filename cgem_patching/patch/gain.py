@@ -10,7 +10,7 @@ from patching.metrics import Metric
 from ..shorthands import Array
 from .rows import Rows
 
-_Z = 1.645  # 5 % on each side
+Z = 1.645  # 5 % on each side
 _BLOCKS = 6  # of neighbouring rows, whose sums show by how much errors come in bursts
 _RESOLUTION = 3  # a gain within this share of the interval's half is taken to be that large, to count the labels needed
 
@@ -50,9 +50,7 @@ class Gain:
         sums = np.bincount(np.arange(n) * _BLOCKS // n, influences)
         # One more mended and one more broken answer (Bonett and Price) keep a few changes from looking certain.
         one = np.mean(influences[after != before] ** 2) if (after != before).any() else 1 / n**2
-        half = _Z * np.sqrt(
-            max(influences @ influences, sums @ sums * _BLOCKS / (_BLOCKS - 1)) + 2 * max(one, 1 / n**2)
-        )
+        half = Z * np.sqrt(max(influences @ influences, sums @ sums * _BLOCKS / (_BLOCKS - 1)) + 2 * max(one, 1 / n**2))
         needed = n * (half / max(abs(gain), half / _RESOLUTION)) ** 2
         return cls(float(gain), float(gain - half), float(gain + half), int(float(f"{needed:.2g}")))
 

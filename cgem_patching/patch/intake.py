@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..log.log import Log
-from ..log.selection import leaning_rows
+from ..log.selection import leaning_rows, spread
 from ..shorthands import Array
 from ..sources.cells import distinct
 from .rows import Rows
@@ -24,6 +24,7 @@ class Intake:
     later: Array  # for each revised row, the number of rows that were learned after it
     recent: Rows  # the log's latest rows, labeled or not
     unlearned: Array  # which of those are not learned
+    early: Rows  # the later half of those whose outcomes are still coming
     bias: str | None  # what the labels seem to be chosen by: "features", "errors" or "class"
 
 
@@ -66,7 +67,8 @@ def taken_in(state: State, log: Log, force: bool) -> tuple[State, Intake]:
     if len(recent) < _LEAST_RECENT and state.recent is not None:
         recent = state.recent[len(recent) - _LEAST_RECENT :].then(recent)
         unlearned = np.append(np.zeros(len(recent) - len(at), bool), unlearned)
-    intake = Intake(rows[new], rows[revised], len(seen.digests) - 1 - places[revised], recent, unlearned, bias)
+    early = rows[spread(np.array_split(np.flatnonzero(waiting & answered), 2)[1])]
+    intake = Intake(rows[new], rows[revised], len(seen.digests) - 1 - places[revised], recent, unlearned, early, bias)
     return replace(
         state,
         schema=state.schema.with_spellings(intake.new.X),

@@ -11,7 +11,8 @@ from ..errors import UserError
 from ..findings import Findings
 from ..shorthands import Array, Config
 from .answering import Answerer
-from .gain import Gain, Measure
+from .early import early_lead
+from .gain import Gain, Measure, Z
 from .intake import Intake
 from .rows import Rows
 from .state import State
@@ -48,7 +49,7 @@ def judged(
 ) -> tuple[State, Config, Rows]:
     """The state as it is saved, what the verdict says of it, and the rows on which that rests."""
     measure, recent, was_in_use = learned.measure, intake.recent, before.recent is not None and before.in_use
-    proposed = Answerer(replace(learned, in_use=True, versions=None)).labels(recent)
+    proposed = (candidate := Answerer(replace(learned, in_use=True, versions=None))).labels(recent)
     current = None if recent.versions is None else recent.versions[-1]
     # With few labels, a patch has nearly all of them by heart.
     telling = _of(recent, current) & (intake.unlearned if tried.crossed else True)
@@ -62,10 +63,13 @@ def judged(
     if n_trial < tried.n_last // 2 and len(rows) and measure.metric == "accuracy":
         # A patch that still learns this fast is understated by its trial, by up to the changes that it has added.
         gain = replace(gain, high=gain.high + max(share - _changed(rows), 0))
-    outcome, withheld = "undecided" if intake.bias or unsupported else gain.outcome, []
+    early = intake.early[_of(intake.early, current)]
+    outdated = bool(len(early)) and early_lead(replace(early, patched=candidate.labels(early)), rows, measure) < -Z
+    outcome, withheld = "undecided" if intake.bias or unsupported or outdated else gain.outcome, []
     wanted = gain.outcome == "helps" or (gain.outcome == "undecided" and getattr(learned.learner, "active_", True))
     if unsupported:
         withheld.append(("unsupported_changes", {"share": share, "tested": _changed(rows), "n": len(rows)}))
+    withheld += [("early_labels_disagree", {"n": len(early)})] * outdated
     if intake.bias == "errors":
         worst = Gain.on(replace(rows, weights=rows.counts / np.where(rows.wrong, _SELECTION, 1)), measure)
         gain = replace(gain, low=min(gain.low, worst.low, 0))

@@ -1,7 +1,7 @@
 protocol: late_patching
 repetitions: ${profile.extras.peers}
 dataset:
-  - {from: log_hotel_bookings, label: hotel_outcomes, waits: real, source: {name: hotel_outcomes}}
+  - {from: log_hotel_outcomes, waits: real}
   - log_bank_marketing
   - log_electricity
   - log_noaa_weather

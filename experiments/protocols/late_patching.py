@@ -10,7 +10,7 @@ from cgem_patching.shorthands import Array, Config
 
 from ..datasets import Data, LateLog
 from .learners import build
-from .log_patching import followed
+from .log_patching import followed, vouched
 
 
 def answers(data: Data, repetition: int, *, seed: int, log: Config, learner: Config) -> Config:
@@ -41,7 +41,7 @@ def _patched(late: LateLog, first: int, learner: Config, seed: int) -> tuple[Arr
             so_far = pd.Series(log.y, dtype=object).where(late.known(t - 1))
             shown, as_of = frame.drop(columns="label_time").assign(actual=so_far), None
         try:
-            (patch.update if given else patch.fit)(shown[: period.start], as_of=as_of)
+            (patch.update if given else patch.fit)(shown[: period.start], as_of=as_of, dialect=vouched(log.frame()))
         except cp.UserError:
             if not given:
                 raise

@@ -171,7 +171,7 @@ def _kind(column: Any) -> str:
 def _coded(column: Any) -> tuple[Array, list[str | None]]:
     """Each cell's position in a list of texts, which ends in None for the missing ones."""
     try:
-        codes, values = pd.factorize(column)
+        codes, values = pd.factorize(column.to_numpy() if column.dtype == object else column)  # no index is inferred
     except TypeError:  # cells such as lists
         codes, values = pd.factorize(column.astype(str))
     # A column of whole-number codes turns into floats as soon as one is missing.

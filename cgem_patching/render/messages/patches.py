@@ -31,6 +31,11 @@ MESSAGES = {
         "the patch is not put in use, since its gain could come from how the labeled rows were chosen. Label some rows "
         "at random, or add --force.",
     ),
+    "early_labels_disagree": (
+        "warning",
+        "the patch is not put in use. The outcomes reported so far for {n:,} recent rows say that it now does harm, "
+        "whatever it did on the older rows with final labels.",
+    ),
     "known_by_heart": (
         "note",
         "The patch has learned most of the recent rows. Of rows that it had not learned, it changed {share:.1%}.",
