@@ -97,6 +97,7 @@ def _run(scenario: Config, n: int, asked: bool, rng: np.random.Generator) -> Ite
     steady = world.labeled(
         world.monitor(np.where(period < first, world.y, -1), first), world.y, range(first, start), n, asked
     )
+    steady.track()  # once, for all branches
     for kind, fall, change, watched in scenario["falls"]:
         y = np.where(period >= change, world.broken(kind, fall), world.y) if fall else world.y
         rows = slice((change + watched) * world.size)

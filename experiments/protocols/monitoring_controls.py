@@ -42,7 +42,7 @@ def errors(log: Any, truth: Array, n: int, n_draws: int, smoothings: list[float]
     guess = calibrated(log.scores[known], log.y[known], log.scores)[np.arange(len(hits)), log.prediction]
     orders = [period.start + rng.permutation(period.stop - period.start) for _ in range(n_draws) for period in periods]
     rows, sizes = np.concatenate([order[:n] for order in orders]), [len(order[:n]) for order in orders]
-    samples = Monitor(log.prediction[rows], log.y[rows], sizes, 1, scores=log.scores[rows])
+    samples = Monitor(log.prediction[rows], log.y[rows], sizes, 0, scores=log.scores[rows])
     found = np.array([samples.track(metric).estimate for metric in ("accuracy", "f1", "roc_auc")])
     found = found.reshape(3, n_draws, -1)
     powered = np.transpose([ppi(hits[order[:n]], guess[order[:n]], guess[order[n:]]) for order in orders])

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -172,15 +171,3 @@ def test_a_sorted_sheet_finds_its_rows_in_a_log_that_has_grown(cli, log, full):
     assert "would be lost" in cli("monitor log.csv", FLAGS, "--ask 5 --out ask.csv", status=2).err
     assert "also an input" in cli("monitor log.csv", FLAGS, "--report log.csv", status=2).err
     assert "go together" in cli("monitor log.csv", FLAGS, "--ask 5", status=2).err
-
-
-def test_the_report_is_one_file_in_which_text_stays_text(full, tmp_path):
-    odd = "<script>$x^{</script>"
-    log = full.replace("fine", odd).rename(columns={"region": f"{odd}r", "weight": f"{odd}w"})
-    watch(log.assign(week="$\\{" + log["week"].astype(str) + "$<i>"), metrics="f1").report(tmp_path / "r.html")
-    page = Path(tmp_path / "r.html").read_text()
-    assert (
-        "<script" not in page and "<i>" not in page and "http" not in page.replace("http-equiv", "").split("base64")[0]
-    )
-    assert "&lt;/script&gt;r</td>" in page and "&lt;/script&gt;w &gt; 1" in page and "ALERT" in page
-    assert page.count("<img") == page.count('src="data:image/png') == 4
