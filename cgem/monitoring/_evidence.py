@@ -25,6 +25,7 @@ _NOISE = np.array([0.03, 0.07, 0.14, 0.3])[:, None]  # shares of the answers tur
 _ODDS = np.array([0.25, 0.5, 1.0, 2.0])[:, None]  # added to the log-odds of an error
 _SHIFTS = np.array([0.6, 1.5, 3.0])[:, None]  # of the log-odds of one of two classes
 _GROUP_ODDS = np.array([0.8, 1.6, 2.8])[:, None]
+_GROUP_NOISE = np.array([0.15, 0.4])[:, None]
 _SUSPECT = 1.0  # log likelihood ratio of a class being predicted less: it may also just have become rarer
 _WEIGHTS = {"whole": 0.75, "class": 0.15, "segment": 0.1}
 
@@ -76,7 +77,7 @@ class Null:
         shapes = {
             "whole": (1, n_whole),
             "class": (n, len(_GROUP_ODDS) * (1 + (n > 2))),
-            "segment": (n_segments, len(_GROUP_ODDS)),
+            "segment": (n_segments, len(_GROUP_ODDS) + len(_GROUP_NOISE)),
         }
         found = {kind: np.zeros(shape) for kind, shape in shapes.items()}
         if period is None:
@@ -106,7 +107,8 @@ class Null:
         worse = observed.log_likelihood(expit(log_odds + _GROUP_ODDS)) - null
         found["class"] = totals(worse, answer, n).T
         if n_segments > 1:
-            found["segment"] = totals(worse, cells.first(period.segment[rows]), n_segments).T
+            noisy = observed.log_likelihood(_GROUP_NOISE + (1 - _GROUP_NOISE * n / (n - 1)) * risk) - null
+            found["segment"] = totals(np.r_[worse, noisy], cells.first(period.segment[rows]), n_segments).T
         if n > 2:  # the errors that hide each class, as Poisson counts
             weight = weight * (period.y >= 0) * (~period.pending | period.design.drawn)
             errors = np.bincount(period.y.clip(0), weight * (period.y != period.prediction), n)

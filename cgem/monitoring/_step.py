@@ -137,5 +137,6 @@ def _confusions(
     shares = softmax(mixture) @ _MIXTURES
     hidden = sum(share * part for share, part in zip(shares, sources, strict=True))
     found, expected = np.bincount(y, weight, n), weight @ hidden[errors]
+    expected *= (expected.sum() + 1e-9) / (expected @ np.exp(by_class.mean) + 1e-9)  # the effects only share errors out
     poisson = found[:, None] * GRID - expected[:, None] * np.exp(GRID)
     return hidden, mixture, by_class.update(poisson, in_reference)

@@ -23,6 +23,9 @@ _OVERRIDES = (
     "Hydra overrides, such as profile=paper, data=FOLDER, out=FOLDER, offline=true, fresh=true, backend=dask or "
     "experiment=cgem_table_4 dataset=wdbc. --config-dir FOLDER adds your own configs, and --cfg job prints the config."
 )
+# Flags that version 0.1 lacked. An abbreviation that worked then still means what it did.
+_LATER = {"--id", "--label-time", "--matures", "--default", "--as-of", "--by", "--model-version", "--threshold"}
+_LATER |= {"--judge", "--table", "--prometheus", "--labels-encoding", "--labels-sheet", "--max-changed", "--proven"}
 
 
 class _Once(Action):
@@ -44,10 +47,14 @@ class _Parser(ArgumentParser):
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         flags = re.findall(r"--[a-z][\w-]*", self.format_usage())
-        for word in (word.partition("=")[0] for word in args or () if re.match(r"--\w", word)):
-            if word not in flags and len(meant := [flag for flag in flags if flag.startswith(word)]) == 1:
+        words = list(sys.argv[1:] if args is None else args)
+        for i, (word, equals, value) in enumerate(word.partition("=") for word in words):
+            meant = [flag for flag in flags if flag.startswith(word)] if re.match(r"--\w", word) else []
+            meant = [flag for flag in meant if flag not in _LATER] or meant
+            if word not in flags and len(meant) == 1:
                 print(f"Warning: {word} is read as {meant[0]}.", file=sys.stderr)
-        return super().parse_known_args(args, namespace)
+                words[i] = meant[0] + equals + value
+        return super().parse_known_args(words, namespace)
 
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}; see `{self.prog} --help`.")

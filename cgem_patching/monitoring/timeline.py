@@ -18,6 +18,7 @@ from ..log.selection import leaning_rows, unfair_traits
 from ..shorthands import Array
 from ..sources.cells import canonical, distinct
 from ..sources.sheet import plain
+from .answers import rival_of
 from .words import with_words
 
 _ROUGH = 100  # with fewer labels, the reference's accuracy is uncertain by over three points
@@ -54,6 +55,10 @@ class Timeline:
         self.weight = np.ones(len(rows)) if log.weights is None else log.weights[rows]
         self.leaning = leaning_rows(log, self.periods.of_row)[rows]
         self.fair = np.where(self.leaning & np.isnan(self.chance), -1, self.y)
+        partial = (self.count(self.y < 0) > 0)[self.period]
+        if rival := rival_of(log, rows[partial & (self.y >= 0)], rows[self.y < 0]):
+            log.findings.add("labels_on_disagreements", column=rival)
+            self.fair[partial] = -1
         declined = set(log.answers[abstentions(log, log.answers)]) - {"", *log.classes.strays}
         log.findings.count("abstentions", np.isin(log.answers, list(declined)).sum(), labels=sorted(declined))
         self.strays = [k for k, label in enumerate(self.classes) if label in {*declined, *log.classes.strays}]

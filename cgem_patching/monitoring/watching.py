@@ -14,10 +14,10 @@ from ..log.reading import read_log, sources_of
 from ..log.roles import Roles
 from ..log.schema import Choices, names_of
 from ..metrics import metrics_of
-from ..sources.cells import canonical, distinct
 from ..sources.readers import Source
 from ..sources.sheet import Dialect, plain
 from . import changes
+from .answers import like_answers
 from .conclusions import add_unreached
 from .tables import Tables
 from .timeline import Timeline
@@ -120,21 +120,8 @@ def monitor(
     tables = Tables(timeline, metrics_of(metrics, read), metrics is not None, tolerance, whole("seed", seed, 0))
     changes.add_findings(timeline, read.findings)
     add_unreached(tables, read.findings)
-    _add_disagreements(timeline)
     warn(read.findings)
     return Watch(tables, patch, [log, *sources_of(labels)], judge)
-
-
-def _like_answers(log: Log, rows: Any) -> list[str]:
-    """The columns without a role whose cells in these rows are all classes, or empty."""
-    taken, some = set(map(plain, log.roles.names)), log.table.take(rows)
-    return [
-        name
-        for name, column in zip(some.sheet.names, some.columns, strict=True)
-        if plain(name) not in taken and not str(column.type).startswith(("list", "fixed", "large_list", "struct"))
-        if len(cells := set(distinct(column)[1])) <= len(log.classes.known) + 1
-        if set() < {canonical(cell) for cell in cells} - {""} <= set(log.classes.known)
-    ]
 
 
 def _check_target(log: Log, given_labels: bool) -> None:
@@ -142,21 +129,6 @@ def _check_target(log: Log, given_labels: bool) -> None:
     sheet = (log.source or log.table).sheet
     if not given_labels and not sheet.positions(log.roles.target):
         near = get_close_matches(plain(log.roles.target), list(map(plain, sheet.names)), 1)
-        if near or _like_answers(log, np.linspace(0, len(log) - 1, min(len(log), 2000), dtype=int)):
+        if near or like_answers(log, np.arange(len(log))):
             sheet.position(log.roles.target)
         log.findings.add("no_label_column", column=log.roles.target)
-
-
-def _add_disagreements(timeline: Timeline) -> None:
-    """Labels that lie only where another column's answers differ from the prediction say little of the other rows."""
-    log, partial = timeline.log, (timeline.count(timeline.y < 0) > 0)[timeline.period]
-    labeled, others = (timeline.rows[partial & rows] for rows in (timeline.y >= 0, timeline.y < 0))
-    labeled, others = labeled[-500:], others[:: len(others) // 2000 + 1]
-    for name in _like_answers(log, labeled) if len(labeled) >= 15 and len(others) else ():
-        shares = [
-            np.mean(np.array(list(map(canonical, cells)), object)[codes] != log.answers[rows])
-            for rows in (labeled, others)
-            for codes, cells in [distinct(log.table[name].take(rows))]
-        ]
-        if shares[0] >= 0.95 and shares[1] ** len(labeled) < 1e-6 and shares[1] < 0.8:
-            log.findings.add("labels_on_disagreements", column=name)

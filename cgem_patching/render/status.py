@@ -140,7 +140,7 @@ def disagree(row: Config) -> bool:
 def interval(row: Config) -> str:
     """The estimate with its interval; led by the sure one where the two disagree."""
     if pd.isna(row["estimate"]):
-        return "undefined" if row["n_labels"] or not row["n_rows"] else "not known yet"
+        return "not known yet" if row["unchecked"] else "undefined"
     own = shown(row, "estimate") + f" ({_span(row, 'low', 'high')})" * (row["n_labels"] < row["n_rows"])
     return f"{sure(row)} by the labels, {own} by the model" if disagree(row) else own
 

@@ -31,7 +31,7 @@ MESSAGES = {
     "labels_on_disagreements": (
         "warning",
         "the labels lie only where column {column!r} differs from the prediction. They tell which of the two is "
-        "better, as `compare` does, but not how good either is: do not rely on these estimates.",
+        "better, as `compare` does, but not how good either is, and are not used.",
     ),
     "prediction_share_moved": (
         "warning",
