@@ -1,107 +1,166 @@
 """The report of `monitor`."""
 
-import base64
-import io
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..files import write_text
-from .status import Status, interval, percent, remark
-from .style import BLUE, RED, literal, panels
+from ..shorthands import Config
+from . import tracks
+from .charts import Chart
+from .health import capital, health, words, worst_first
+from .html import write_page
+from .status import Status, interval, percent, remark, shift, shown, sure
 from .text import named
 
-_MOST_CLASS_CHARTS, _MOST_COLUMNS, _MOST_PERIODS = 12, 15, 16
+_CHARTED, _LISTED = 6, 200  # classes or segments, the worst first
+_COLUMNS, _LETTERS = 15, 300  # shifted columns; of a text in the list of errors
 
 
-def draw_track(axes: Any, rows: pd.DataFrame, n_reference: int, tolerance: float, colour: str = BLUE) -> None:
-    """One metric over time: its band, the reference with the tolerance below it, unchecked periods and alerts."""
-    x, estimate, reference = np.arange(len(rows)), rows["estimate"].to_numpy(), rows["reference"].iloc[0]
-    axes.axvspan(-0.5, n_reference - 0.5, color="0.94", linewidth=0)
-    axes.axhline(reference, color="0.35", linewidth=1)
-    axes.axhline(reference - tolerance, color="0.35", linewidth=1, linestyle=":")
-    axes.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.2, linewidth=0)
-    axes.plot(x, estimate, color=colour)
-    fills, size = np.where(rows["unchecked"], "white", colour), 22 if len(rows) <= 60 else 6
-    axes.scatter(x, estimate, size, fills, edgecolors=colour, zorder=3)
-    axes.scatter(x[rows["alert"]], estimate[rows["alert"]], 4 * size, "none", edgecolors=RED, linewidths=1.5, zorder=4)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _name_periods(axes, rows)
+class Grid(NamedTuple):
+    """As the template's `table` takes it."""
+
+    header: list[str]
+    rows: list[list[Any]]
+    n_labels: int = 1
 
 
-def _name_periods(axes: Any, rows: pd.DataFrame) -> None:
-    names = [literal(named(period)[:16]) for period in rows["period"]]
-    ticks = range(len(names) - 1, -1, -1)[:: -(-len(names) * (max(map(len, names)) + 3) // 52)]
-    axes.set_xticks(ticks, [names[i] for i in ticks])
-    axes.set_xlim(-0.5, len(names) - 0.5)
+class Groups(NamedTuple):
+    """Classes or segments."""
+
+    title: str
+    n: int
+    charts: list[Chart]
+    table: Grid
 
 
-def _picture(figure: Figure) -> str:
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of letters that the font lacks
-        figure.savefig(data := io.BytesIO(), format="png", dpi=130)
-    return "data:image/png;base64," + base64.b64encode(data.getvalue()).decode()
-
-
-def _chart(rows: pd.DataFrame, status: Status) -> str:
-    figure, (axes,) = panels(1, size=(6, 2.2))
-    draw_track(axes, rows, status.n_reference, status.tolerance)
-    return _picture(figure)
-
-
-def _labels_chart(rows: pd.DataFrame) -> str:
-    figure, (axes,) = panels(1, size=(6, 1.6))
-    axes.bar(range(len(rows)), rows["n_rows"], color="0.85", label="rows")
-    axes.bar(range(len(rows)), rows["n_labels"], color=BLUE, label="labels")
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    figure.legend(loc="outside right center", frameon=False)
-    _name_periods(axes, rows)
-    return _picture(figure)
-
-
-def write_report(path: Path, prediction: str, status: Status, regions: Sequence[Any]) -> None:
-    table, n = pd.DataFrame(status.table), len(status.metrics)
-    periods = [status.table[i : i + n] for i in range(0, len(status.table), n)]
-    classes: dict[str, list[Any]] = {}
-    for row in status.by_class:
-        classes.setdefault(row["class"], []).append(row)
-    later = [rows[0]["period"] for rows in periods[status.n_reference :]][-_MOST_PERIODS:]
-    shifted: dict[str, dict[Any, float]] = {}
-    for row in sorted(status.shifted, key=lambda row: (row["period"] != status.latest, -row["distance"])):
-        if row["period"] in later:
-            shifted.setdefault(row["column"], {})[row["period"]] = row["distance"]
-    shown = next(
-        (
-            name
-            for name in ("f1", "recall", "precision", "roc_auc")
-            if any(r["metric"] == name for r in status.by_class)
-        ),
-        None,
-    )
-    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    pages.globals.update(named=named, interval=interval, percent=percent, remark=remark)
-    page = pages.get_template("page.html.jinja").render(
+def write_report(path: Path, prediction: str | None, status: Status, regions: Sequence[Any]) -> None:
+    n = len(status.metrics)
+    first, titles = status.table[::n], [capital(name) for name in status.metrics.values()]
+    if len(first) > 1:
+        charts = [tracks.track(title, status.table[i::n], status) for i, title in enumerate(titles)]
+        charts.append(tracks.labels(first, status))
+    else:
+        charts = _of_one_period("Each metric", dict(zip(titles, status.table, strict=True)), status)
+    groups = (status.by_class, "class", "Class"), (status.by_segment, "segment", str(status.by))
+    write_page(
+        path,
+        "page.html.jinja",
         prediction=prediction,
         status=status,
-        periods=periods,
-        charts=[(words, _chart(table[table["metric"] == name], status)) for name, words in status.metrics.items()],
-        labels_chart=_labels_chart(table[::n]),
-        classes={label: [row for row in rows if row["period"] == status.latest] for label, rows in classes.items()},
-        class_metric=shown,
-        class_charts=[
-            (label, _chart(pd.DataFrame(own), status))
-            for label, rows in classes.items()
-            if len(classes) <= _MOST_CLASS_CHARTS and (own := [row for row in rows if row["metric"] == shown])
-        ],
-        later=later,
-        shifted=list(shifted.items())[:_MOST_COLUMNS],
-        n_shifted=len(shifted),
-        regions=regions,
+        log=Path(status.log).name,
+        span=_span([row["period"] for row in first]),
+        n_periods=len(first),
+        n_rows=sum(row["n_rows"] for row in first),
+        n_labels=sum(row["n_labels"] for row in first),
+        health=health(status),
+        charts=charts,
+        groups=[_groups(status, *each) for each in groups if each[0]],
+        regions=_regions(regions),
+        regions_span=_span(status.regions_span),
+        shifts=_shifts(status),
+        n_shifted=len({row["column"] for row in status.shifted}),
+        errors=_errors(status),
+        periods=_periods(status, titles),
     )
-    write_text(path, page)
+
+
+def _span(periods: list[Any]) -> str:
+    ends = dict.fromkeys(map(named, periods[:1] + periods[-1:]))
+    return f"period{'s' * (len(ends) > 1)} {' to '.join(ends)}"
+
+
+def _cell(row: Config | None) -> tuple[str, str]:
+    """The interval goes below its estimate, so that wide tables fit."""
+    text = "" if row is None else interval(row).replace(" (", "\n(")
+    return (f"▼\u00a0{text}", "bad") if row and row["alert"] else (text, "")
+
+
+def _of_one_period(title: str, rows: dict[str, Config], status: Status) -> list[Chart]:
+    shares = {name: r for name, r in rows.items() if r["metric"] not in status.amounts and not pd.isna(r["estimate"])}
+    return [tracks.side_by_side(title, shares)] if shares else []
+
+
+def _groups(status: Status, rows: list[Config], key: str, title: str) -> Groups:
+    worst, metrics = worst_first(status, rows, key), {row["metric"]: words(status, row) for row in rows}
+    series: dict[tuple[str, str], list[Config]] = {}
+    for row in rows:
+        series.setdefault((row[key], row["metric"]), []).append(row)
+    if len(status.table) > len(status.metrics):
+        charts = [
+            tracks.track(f"{title} “{r[key]}”: {words(status, r)}", series[r[key], r["metric"]], status)
+            for r in worst[:_CHARTED]
+        ]
+    else:
+        charts = _of_one_period(capital(words(status, worst[0])), {r[key]: r for r in worst[: 2 * _CHARTED]}, status)
+    counts = {"Rows": "n_rows", "Labels": "n_labels"} if key == "segment" else {}
+    lines = [
+        [
+            str(row[key]),
+            *(f"{row[column]:,}" for column in counts.values()),
+            *(_cell(series.get((row[key], metric), [None])[-1]) for metric in metrics),
+            *[f"{words(status, row)} {shown(row, 'reference')}"] * bool(status.n_reference),
+        ]
+        for row in worst[:_LISTED]
+    ]
+    header = [title, *counts, *map(capital, metrics.values())]
+    return Groups(title, len(worst), charts, Grid(header + ["In the reference"] * bool(status.n_reference), lines))
+
+
+def _regions(regions: Sequence[Any]) -> Grid:
+    return Grid(
+        ["Region", "Share of rows", "Wrong, of its labels", "Error rate", "In the reference"],
+        [
+            [
+                r.rule,
+                percent(r.share),
+                f"{r.n_errors:,} of {r.n_labels:,}",
+                percent(r.error),
+                percent(r.reference_error),
+            ]
+            for r in regions
+        ],
+    )
+
+
+def _shifts(status: Status) -> Grid:
+    """Each column's latest shift; first those of the latest period."""
+    columns: dict[str, list[Config]] = {}
+    for row in status.shifted:
+        columns.setdefault(row["column"], []).append(row)
+    ordered = sorted(columns.values(), key=lambda own: (own[-1]["period"] != status.latest, -own[-1]["distance"]))
+    return Grid(
+        ["Column", "Latest change", "Seen in", "Rows moved"],
+        [
+            [
+                str(own[-1]["column"]),
+                shift(own[-1]),
+                f"{len(own)} of the " * (len(own) > 1) + _span([row["period"] for row in own]),
+                f"{own[-1]['distance']:.0%}",
+            ]
+            for own in ordered[:_COLUMNS]
+        ],
+        3,
+    )
+
+
+def _errors(status: Status) -> Grid:
+    header = ["Row", "Period", "Predicted", "Actual", *(status.errors[0]["cells"] if status.errors else ())]
+    rows = [
+        [str(error["row"]), named(error["period"]), str(error["predicted"]), str(error["actual"])]
+        + [(cell or "")[:_LETTERS] + "…" * (len(cell or "") > _LETTERS) for cell in error["cells"].values()]
+        for error in status.errors
+    ]
+    return Grid(header, rows, len(header))
+
+
+def _periods(status: Status, titles: list[str]) -> Grid:
+    """The latest first."""
+    n, rows = len(titles), []
+    for i, row in enumerate(status.table[::n]):
+        own = status.table[i * n : (i + 1) * n]
+        marks = remark(row | {"alert": any(each["alert"] for each in own)}, i < status.n_reference)
+        counts = f"{row['n_rows']:,}", f"{row['n_labels']:,}"
+        rows.append([named(row["period"]), marks, *counts, _cell(row), sure(row), *map(_cell, own[1:])])
+    return Grid(["Period", "State", "Rows", "Labels", titles[0], "By its labels alone", *titles[1:]], rows[::-1], 2)
