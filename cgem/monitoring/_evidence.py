@@ -64,11 +64,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Null:
-    """The model as it was in the reference: its state then, its error rate, and a margin for what was not known."""
+    """The model as it was in the reference: its state then, its error rate, and margins for what was not known."""
 
     state: State
     error: float
     margin: float
+    class_margins: Array  # of each class, as an answer and as what an error hides
 
     def ratios(self, period: Period | None, renewed: bool = False) -> dict[str, Array]:
         """A period's log likelihood ratios. A ``renewed`` model is held to the reference's error rate."""
@@ -105,7 +106,9 @@ class Null:
         ]
         found["whole"] = (observed.log_likelihood(np.concatenate(bank)) - null).sum(axis=1)[None]
         worse = observed.log_likelihood(expit(log_odds + _GROUP_ODDS)) - null
-        found["class"] = totals(worse, answer, n).T
+        own = log_odds + self.class_margins[0, answer] * (n > 2)
+        ratios = observed.log_likelihood(expit(own + _GROUP_ODDS)) - observed.log_likelihood(expit(own))
+        found["class"] = totals(ratios, answer, n).T
         if n_segments > 1:
             noisy = observed.log_likelihood(_GROUP_NOISE + (1 - _GROUP_NOISE * n / (n - 1)) * risk) - null
             found["segment"] = totals(np.r_[worse, noisy], cells.first(period.segment[rows]), n_segments).T
@@ -113,7 +116,7 @@ class Null:
             weight = weight * (period.y >= 0) * (~period.pending | period.design.drawn)
             errors = np.bincount(period.y.clip(0), weight * (period.y != period.prediction), n)
             due = (weight * expit(offset + self.margin)) @ (0.8 * hidden + 0.2 * hidden.mean(axis=0))
-            missed = _GROUP_ODDS * errors - np.expm1(_GROUP_ODDS) * due
+            missed = _GROUP_ODDS * errors - np.expm1(_GROUP_ODDS) * due * np.exp(self.class_margins[1])
             missed += _SUSPECT * fallen(self.state.answers, np.bincount(period.prediction, period.weight, n))
             found["class"] = np.column_stack([found["class"], missed.T])
         return found

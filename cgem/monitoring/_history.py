@@ -112,10 +112,12 @@ class History:
         return {int(self.log.version[part.period.rows[0]]): part.period for part in self.of_period(t).parts}
 
     def _nulls(self) -> dict[int, Null]:
-        """The margin is half a standard error of the log-odds of the reference's error rate."""
+        """The margin is half a standard error of the log-odds of the reference's error rate; a class's is one."""
         log, rows = self.log, self.log.reference
         parts = [each for t in range(log.n_reference) for each in self.posteriors(t).values()]
         wrong = [np.where(p.period.y < 0, p.risk, p.period.y != p.period.prediction) @ p.period.weight for p in parts]
         error = (sum(wrong) + 0.5) / (log.weight[rows].sum() + 1)
-        margin = 0.5 / np.sqrt(1 + np.sum((log.fair[rows] >= 0) & (log.fair[rows] != log.prediction[rows])))
-        return {version: Null(state, error, margin) for version, state in self.states(log.n_reference).items()}
+        errors = np.flatnonzero((log.fair[rows] >= 0) & (log.fair[rows] != log.prediction[rows]))
+        by_class = np.array([np.bincount(each[errors], minlength=log.n_classes) for each in (log.prediction, log.y)])
+        margins = 0.5 / np.sqrt(1 + len(errors)), 1 / np.sqrt(1 + by_class)
+        return {version: Null(state, error, *margins) for version, state in self.states(log.n_reference).items()}
