@@ -9,7 +9,7 @@ from ._batches.encoding import indicators, places_of
 from ._patcher import Patcher
 from ._typing import Array
 
-_CELLS_A_BLOCK = 2**19
+_CELLS_A_BLOCK = 2**19  # 2 MB, to stay in a core's cache
 _WORDED = ("words", "text")
 
 

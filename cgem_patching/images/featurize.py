@@ -19,7 +19,7 @@ from .backbones import Backbone, load_backbone, require
 from .layouts import Item, find_items
 from .pixels import opened
 
-_PART = 256
+_PART = 256  # images: the most that an interruption loses
 Progress: TypeAlias = Callable[[range], Iterable[int]]
 
 

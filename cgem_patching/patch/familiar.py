@@ -11,10 +11,11 @@ from ..log.schema import Schema
 from ..shorthands import Array
 from ..sources.cells import arrays_of
 
+# These are judgements, not fitted values.
 _REACH = 2.0  # beyond the learned values, in their range
-_ENOUGH_GAPS, _ENOUGH_SHARE = 30, 0.05
-_HALF_LIFE = 20_000  # rows
-_MAX_LEVELS = 64
+_ENOUGH_GAPS, _ENOUGH_SHARE = 30, 0.05  # to have learned what a missing value means
+_HALF_LIFE = 20_000  # rows: about as many as the learner remembers
+_MAX_LEVELS = 64  # as many as the learner gives a column
 _LATE = 1e-6  # the chance below which a category did not just happen to be absent at first
 
 

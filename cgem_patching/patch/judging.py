@@ -18,8 +18,8 @@ from .rows import Rows
 from .state import State
 from .verdict import ClassShares
 
-# "Far more" is this factor above the upper bound of the share that was changed in the test, and this much more. On the
-# development logs, a patch changes up to about twice as many rows that it has learned as rows that it has not.
+# "Far more" is this factor above the upper bound of the share that was changed in the test, and this much more. It is a
+# judgement, which withholds no patch on the development logs.
 _FAR_MORE, _MARGIN = 2.0, 0.01
 _LEAST_TRIED = 30  # rows: fewer show no share to within a factor of two
 _SELECTION = 5  # times as often as other rows, errors may have been labeled: beyond it, the refusals take over

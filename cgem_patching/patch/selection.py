@@ -17,7 +17,7 @@ from ..log.selection import FOREST_ROWS, forest_chances, spread, unfair_traits
 from ..shorthands import Array
 from .rows import Rows
 
-# The bars here were set so that hardly any update of the development logs is refused, and generated complaints are.
+# The bars in this file are judgements. They refuse generated complaints, and 3 of 152 updates of the development logs.
 _DEVIATIONS = 3.5
 _REFUSED_RATE = 0.4  # of errors, among labels that lean towards them
 _LEAST_ROWS, _BLOCK_ROWS, _MOST_BLOCKS = 20, 40, 24  # of each kind; labels to a block; as in the protocol for real logs

@@ -138,5 +138,6 @@ def _scores(label: str, i: int, n_rows: int, matrices: list[Any]) -> ClassScores
 
 
 def _is_given_up(scores: ClassScores) -> bool:
+    """Half of its recall is lost, in at least three rows."""
     before, after = scores.recall_before or 0, scores.recall_after or 0
     return after <= before / 2 and (before - after) * scores.n_rows >= 3

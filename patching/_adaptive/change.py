@@ -7,7 +7,7 @@ import numpy as np
 from .._typing import Array
 
 _CHANGED = 5.0  # standard errors between two error rates: strict, since every batch tries every split
-_REMEMBERED = 200  # batches
+_REMEMBERED = 200  # batches: a limit on memory, and far more than the median needs
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
 
 

@@ -23,7 +23,7 @@ _WHOLE_ROWS, _LINEAR_ROWS, _LINEAR_STEPS = 6000, 8000, 10  # limits on time
 # These were chosen on the development logs. The fading's neighbours (half-life 1.5, floor 0.3) do as well there.
 _BOOSTING: dict[str, Any] = {"n_rounds": 50, "num_leaves": 24, "extra_trees": True, "learning_rate": 0.15}
 _HALF_LIFE, _OLD_WEIGHT = 3, 0.15  # in batches; and the weight that is added to every row's
-_OFFSET_ROWS, _OFFSET_COLUMNS = 1000, 50  # at most and at least: beyond them, the long linear model does as well
+_OFFSET_ROWS, _OFFSET_COLUMNS = 1000, 50  # at most, a limit on time; and at least, fewer than common embeddings have
 _OFFSET_TRUST = 0.85  # of the calibrated scores, since the features know some of the same: 0.7 and 1 do nearly as well
 _LEAST_SCORE = 1e-3  # keeps the logarithm of a score of 0 finite
 

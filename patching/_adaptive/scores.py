@@ -7,7 +7,8 @@ import pandas as pd
 
 from .._typing import Array
 
-_ROUNDING = 1e-3
+_ROUNDING = 1e-3  # of scores that were logged with three decimals
+_GUESSED, _SPREAD = 0.8, 0.2  # a judgement: a deployed model is right about four times in five
 
 
 def given_scores(base_proba: Any, n_rows: int, classes: Array) -> tuple[Array, Array]:
@@ -29,8 +30,8 @@ def given_scores(base_proba: Any, n_rows: int, classes: Array) -> tuple[Array, A
 
 
 def completed(scores: Array, positions: Array) -> Array:
-    """A row without scores gets 0.8 more for its answer, at ``positions``, than for each other class."""
+    """A row without scores gets more for its answer, at ``positions``, than for each other class."""
     if not (missing := np.isnan(scores).any(axis=1)).any():
         return scores
-    guessed = 0.8 * (positions[:, None] == np.arange(scores.shape[1])) + 0.2 / scores.shape[1]
+    guessed = _GUESSED * (positions[:, None] == np.arange(scores.shape[1])) + _SPREAD / scores.shape[1]
     return np.where(np.reshape(missing, (-1, 1)), guessed, scores)

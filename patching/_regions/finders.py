@@ -16,7 +16,7 @@ from .._typing import Array, Estimator, Rows
 from ..rules import Rule, first_match, leaves
 from .ripper import ripper
 
-_MAX_REGIONS = 16
+_MAX_REGIONS = 16  # as many as a person will read
 
 
 @dataclass

@@ -12,10 +12,10 @@ from .._typing import Array, Rows
 from ..rules import Condition, Rule
 from ..trees._simd import kernel
 
-_BINS = 128
-_SLACK_BITS = 64
+_BINS = 128  # thresholds a feature: a limit on time
+_SLACK_BITS = 64  # Cohen's value, as the next is
 _OPTIMISATIONS = 2
-_MAX_SPARSE_FEATURES = 2000
+_MAX_SPARSE_FEATURES = 2000  # a limit on memory
 
 
 @kernel

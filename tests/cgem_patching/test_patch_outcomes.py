@@ -41,6 +41,16 @@ def test_a_class_that_is_reported_sooner_is_not_learned_early(told):
         assert patch.update(shown, as_of=str(log["at"].max() + pd.Timedelta("14D"))).n_rows == 300
 
 
+@pytest.mark.parametrize("lasts", [True, False])
+def test_early_reports_show_that_a_change_has_ended(lasts):
+    log = payments()
+    log.loc[(log["b"] > 0.8) & (lasts | (log.index < 1800)), "actual"] = "fraud"
+    log = log.assign(reported=log["at"] + pd.Timedelta("5D"), actual=log["actual"].where(log["actual"] == "fraud"))
+    verdict = on_payments(**LATE, as_of=str(log["at"].max())).fit(log).verdict_
+    assert verdict.low > 0.05 and (verdict.in_use, verdict.helps) == (lasts, lasts)
+    assert ("early_labels_disagree" in [finding.code for finding in verdict.findings]) != lasts
+
+
 def test_labels_of_one_class_alone_put_no_patch_in_use():
     log = payments().drop(columns="reported").query("a > 1.5 or actual == 'fine' or b > 2")
     verdict = on_payments().fit(log.assign(actual=log["actual"].where(log["actual"] == "fraud"))).verdict_
