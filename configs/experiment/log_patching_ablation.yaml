@@ -18,6 +18,3 @@ variant:
   - {from: default, label: Without long linear, set: {experiment: {learner: {without: [long linear]}}}}
   - {from: default, label: Without forgetting, set: {experiment: {learner: {without: [forgetting]}}}}
   - {from: default, label: Without caution, set: {experiment: {learner: {without: [caution]}}}}
-  - from: default
-    label: Without those for logs
-    set: {experiment: {learner: {without: [scores, long boosting, long linear, offset]}}}

@@ -11,8 +11,8 @@ from ..trees._route import transpose
 from ..trees._simd import filled, kernel, load32, store, where_eq, where_le
 
 _NODE = 4096.0  # a row's place is its leaf's value, or this plus the number of its split
+# The first two bound a leaf's value, and were chosen on the development logs. The next two are limits on time.
 _SETTINGS = {
-    "learning_rate": 0.12,
     "lambda_l2": 5,
     "max_delta_step": 5,
     "max_bin": 63,
