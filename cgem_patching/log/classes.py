@@ -172,10 +172,9 @@ class Classes:
             for label, n in Counter(answers[labeled]).items()
             if label and n >= 10 and label not in true and label not in renamed
         ]
-        if (
-            new
-            and given
-            and (not true & {*given, *self.declared} or (never_true and max(counts[label] for label in new) >= 10))
+        replaced = new and never_true and max(counts[label] for label in new) >= 10
+        if (new and given and not true & {*given, *self.declared}) or (
+            replaced and doubts.n_agreeing(y[labeled], answers[labeled]) < 2
         ):
             raise doubts.other_coding(f"Column {target!r}", set(y), f"column {prediction!r}", set(answers))
         for label in [label for label in self.known if label not in given][:20]:

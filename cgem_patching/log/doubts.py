@@ -17,7 +17,6 @@ FAILURE = re.compile(
     r"(?i)(not|n't|un|fail\w*) ?(be |to )?pars|pars\w* ?(error|fail)|abstain|abstention|^refus|^timeout"
 )
 STRAY_SHARE = 0.01  # of a typical class's rows: a real class that is so rare, and never seen, moves no overall metric
-_MOST_RENAMED = 100  # new classes among which one is sought
 
 
 def among_numbers(label: str, classes: set[str]) -> bool:
@@ -38,28 +37,35 @@ def refuse_scores(name: str, answers: set[str], classes: set[str]) -> None:
         )
 
 
+def _excess(y: Array, answers: Array) -> pd.DataFrame:
+    """The rows of each answer and label, less those to be expected if the two were independent."""
+    table = pd.crosstab(answers, y).drop(index="", errors="ignore")
+    return table - np.outer(table.sum(axis=1), table.sum()) / max(table.to_numpy().sum(), 1)
+
+
+def n_agreeing(y: Array, answers: Array) -> int:
+    """How many classes of both columns go with themselves; 0 unless most do, as where all codes are shifted by one."""
+    excess = _excess(y, answers)
+    kept = excess.index.intersection(excess.columns)
+    n = int(np.sum(excess.loc[kept].idxmax(axis=1) == kept)) if len(kept) else 0
+    return n if 2 * n > len(kept) else 0
+
+
 def renamed(y: Array, answers: Array, new: list[str]) -> dict[str, str]:
     """Answers that are never the label, each with the ``new`` class that took its place.
 
-    The other classes must show that the two columns are coded alike: if all are shifted by one, none is renamed.
-    Of two classes, 0 and -1, or `on time` and `on_time`, are two codings too.
+    Of two classes, 0 and -1, or `on time` and `on_time`, are rather two codings.
     """
-    if not new or len(new) > _MOST_RENAMED:
+    if not new or not (n_alike := n_agreeing(y, answers)):
         return {}
-    table = pd.crosstab(answers, y).drop(index="", errors="ignore")
-    kept = table.index.intersection(table.columns)
-    commonest = table.idxmax(axis=1)
-    agreed = sum(table.at[label, label] for label in kept) / max(table.loc[kept].to_numpy().sum(), 1)
-    if agreed <= 1 / table.shape[1] or 2 * np.sum(commonest[kept] == kept) <= len(kept):
-        return {}
-    pairs = ((old, table.loc[old, new].idxmax()) for old in table.index.difference(kept))
+    excess = _excess(y, answers)
     return {
-        old: label
-        for old, label in pairs
-        if table.at[old, label] > table[label].sum() * table.loc[old].sum() / table.to_numpy().sum()
-        and table.at[old, label] >= max(3, table.loc[old].max() / 2)
+        str(old): label
+        for old, label in excess.drop(index=excess.columns, errors="ignore").idxmax(axis=1).items()
+        if label in new
+        and excess.loc[old].max() >= 3
         and label.casefold() not in PENDING
-        and (len(kept) > 1 or not (NUMBER.fullmatch(old) or _letters(old) == _letters(label)))
+        and (n_alike > 1 or not (NUMBER.fullmatch(str(old)) or _letters(str(old)) == _letters(label)))
     }
 
 

@@ -19,7 +19,6 @@ from ..sources.streams import WrongEncoding, kind_of
 from ..sources.writers import write
 from ..sources.writers.text import inert
 from .keys import CHANCE, KEY, Finder, identifying, is_as_written, keys_of, parsed, vectors_in
-from .keys import cell_digests as cell_digests
 from .numbers import read_numbers
 
 _DRAW = r"p(?P<period>\w{8})r(?P<rank>\d+)n(?P<size>\d+)u(?P<open>\d+)d(?P<n>\d+)$"

@@ -211,3 +211,14 @@ def test_a_workbooks_errors_and_formulas_without_values_are_counted(tmp_path):
 def test_json_lines_with_new_keys_in_every_row_are_refused_at_the_start(saved):
     with pytest.raises(UserError, match=r"different keys in its first 1,\d\d\d rows"):
         read(saved("".join(f'{{"label": 1, "key{i}": 1}}\n' for i in range(9000)), "f.jsonl"))
+
+
+def test_an_open_document_error_is_counted(tmp_path):
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}" calcext:value-type="{}"/>'
+    rows = (cell.format(*each) for each in (("label", "string"), ("a", "string"), ("", "error")))
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "f.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="t">{body}</table:table>')
+    assert [finding.data["n"] for finding in open_sheet(tmp_path / "f.ods", None, ["label"]).findings] == [1]

@@ -130,3 +130,10 @@ class TestScores:
 def test_the_default_is_a_class_of_the_labels_before_any_row_has_it():
     log = pd.DataFrame({"at": np.arange(400), "predicted": "no", "actual": [None, "yes", None, None] * 100})
     assert set(read(log, time="at", matures=50, default="no")[0].y) == {"yes", "no", ""}
+
+
+def test_one_class_has_gone_and_another_has_come():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"predicted": rng.choice(list("abcd"), 400)})
+    log["actual"] = log["predicted"].replace("d", "a").mask((rng.random(400) < 0.2) & (log["predicted"] != "d"), "e")
+    assert list(read(log)[1]) == ["new_class"]

@@ -102,3 +102,25 @@ def test_json_has_no_infinity(tmp_path):
         write(tmp_path / "f.jsonl", sheet, ["new"], ((piece, [pa.array([np.inf])]) for piece in sheet.pieces))
         found = json.loads((tmp_path / "f.jsonl").read_text())
         assert found == {"x": None, "v": [None, 1.5], "said": "NaN or Infinity", "new": None}
+
+
+@pytest.mark.parametrize("form", [lambda p: [p, 1 - p], lambda p: {"late": p, "on time": 1 - p}])
+def test_scores_in_one_cell_come_back_in_one(parcels, tmp_path, form):
+    log = parcels(700).assign(p=lambda rows: list(map(form, rows["p_late"]))).drop(columns="p_late")
+    cp.Patch("actual", "predicted", scores="p", batch_size=700).fit(log[:600]).save(tmp_path / "m")
+    patch, new = cp.load(tmp_path / "m"), log[600:]
+    applied = patch.apply(new)
+    late = np.array([cell[0] if isinstance(cell, list) else cell["late"] for cell in applied["patched_p"]])
+    assert applied["changed"].any() and ((late > 0.5) == (applied["patched"] == "late")).mean() > 0.95
+    new.to_json(tmp_path / "new.jsonl", orient="records", lines=True, double_precision=15)
+    patch.apply_file(tmp_path / "new.jsonl", tmp_path / "out.jsonl")
+    written = [json.loads(line)["patched_p"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    singly = [patch.apply_one(row)["patched_p"] for row in new[:20].to_dict("records")]
+    assert [*written, *singly] == [pytest.approx(cell) for cell in [*applied["patched_p"], *applied["patched_p"][:20]]]
+
+
+def test_an_update_whose_dates_a_spreadsheet_has_made_serials(parcels):
+    log = parcels(500).assign(at=pd.date_range(START, periods=500, freq="h"))
+    patch = cp.Patch("actual", "predicted", time="at", batch_size=500).fit(log[:400])
+    verdict = patch.update(log.assign(at=(log["at"] - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D")))
+    assert verdict.n_rows == 100 and "older_rows" not in [finding.code for finding in verdict.findings]
