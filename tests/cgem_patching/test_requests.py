@@ -8,6 +8,8 @@ import pyarrow as pa
 import pytest
 
 import cgem_patching as cp
+from cgem_patching.log.reading import read_log
+from cgem_patching.log.roles import Roles
 from cgem_patching.log.sheets import pooled, read_sheet, with_labels, write_request
 from cgem_patching.sources.readers import read_table
 
@@ -156,3 +158,13 @@ def test_the_chances_of_two_rounds_are_pooled(tmp_path, parcels):
     again, unfilled = sheet("d.csv", range(20, 30), np.arange(100), 100), grown.with_column("actual", pa.nulls(18))
     found = [each["chance"].to_pylist()[0] for each in pooled([other, again, first, unfilled], "actual")]
     assert found[:3] == pytest.approx([0.19, 0.19, 0.2])
+
+
+def test_a_monitors_two_rounds_stand_for_their_period_once(tmp_path, parcels):
+    truth, sheets = parcels(900), []
+    log = truth.assign(actual=truth["actual"].where(truth.index < 600))
+    for n in (30, 60):
+        cp.monitor(log, "actual", "predicted", period=300, reference=2, labels=sheets).ask(n, out=tmp_path / f"{n}.csv")
+        sheets.append(pd.read_csv(tmp_path / f"{n}.csv").assign(actual=lambda rows: rows["predicted"]))
+    chances = read_log(log, Roles("actual", "predicted"), None, sheets).chances
+    assert np.nansum(1 / chances) == pytest.approx(300, rel=0.2)
