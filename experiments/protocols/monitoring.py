@@ -15,6 +15,7 @@ from . import monitoring_controls as controls
 from .learners import build
 
 METRICS = ("accuracy", "f1", "roc_auc")
+RARE = "rare recall"  # of the reference's rarest class
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,13 @@ def estimates(
     exact, scored = rows.monitor(np.ones(len(rows.y), bool)), slice(rows.n_reference, None)
     truth = {metric: exact.track(metric) for metric in METRICS}
 
+    counts = np.bincount(rows.y[rows.in_reference])
+    rare = int(np.argmin(np.where(counts > 0, counts, len(rows.y))))
+    truth[RARE] = exact.track("recall", rare)
+
     def tracks(monitor: Monitor) -> Config:
-        return {metric: recorded(monitor.track(metric), scored) for metric in METRICS}
+        found = {metric: monitor.track(metric) for metric in METRICS} | {RARE: monitor.track("recall", rare)}
+        return {name: recorded(track, scored) for name, track in found.items()}
 
     def others(n: int) -> Config:
         values = np.array([truth[metric].estimate for metric in METRICS])

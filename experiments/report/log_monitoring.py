@@ -1,20 +1,22 @@
 """Monitoring real logs: the report's tables."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from cgem_patching.shorthands import Config
 
+from ..protocols.monitoring import RARE
 from ..protocols.monitoring_controls import AVERAGE, PPI, RANDOM
 from ..tables.cold_start_scores import geometric
-from ..tables.log_monitoring_scores import CBPE, OURS, UNCHANGED, UNCHOSEN, loops_of, scores_of
+from ..tables.log_monitoring_scores import CBPE, OURS, SIZES, UNCHANGED, UNCHOSEN, loops_of, scores_of
 from ..tables.results import Results, captions_of
 from ..tables.table import Table, number
 
 _NAMES = {"accuracy": "accuracy", "f1": "macro F1", "roc_auc": "AUC"}
-_ASIDE = "† Set aside while the methods were designed."
+_ASIDE = "The logs marked as seen were set aside for an earlier design, and were not used to tune this one."
 
 
 def tables(results: Results) -> Iterator[Table]:
@@ -26,14 +28,14 @@ def tables(results: Results) -> Iterator[Table]:
             m: scores.loc[m, n] for m, n in scores.index.droplevel("log").unique() if n in (0, about["n_labels"])
         }
         found += [_errors(methods, metric, about["n_labels"]) for metric in _NAMES]
-        found += [_intervals(methods), _budgets(scores)]
+        found += [_intervals(methods), _sure(methods), _by_size(methods[OURS]), _budgets(scores)]
         targets += _targets(methods, about)
     if not loops.empty:
         found.append(_loops(loops, len(looped[0].results)))
         targets += _loop_targets(loops, looped[0]["targets"])
     if targets:
         notes = ["Ratios are geometric means over the logs. The configs of the two protocols fix the measures."]
-        header = ["Target", "All logs", "Development", "Set aside", "Verdict on all"]
+        header = ["Target", "All logs", "Development", "Seen", "Verdict on all"]
         found.insert(
             0, Table("log_monitoring_targets", "Targets of monitoring and of the closed loop", header, targets, notes)
         )
@@ -75,6 +77,9 @@ def _targets(methods: dict[str, pd.DataFrame], about: Config) -> Iterator[list[s
     for words, measure, key in (
         ("Coverage of the 90 % interval", lambda logs: logs["coverage"].mean(), "coverage"),
         ("The same, on each log", lambda logs: logs["coverage"].min(), "least_coverage"),
+        ("The same for AUC, on each log", lambda logs: logs["roc_auc coverage"].min(), "least_coverage"),
+        ("Coverage of the sure interval, on each log", lambda logs: logs["accuracy sure"].min(), "coverage"),
+        ("The same for the rarest class's recall", lambda logs: logs[f"{RARE} sure"].min(), "class_coverage"),
         (
             "Falls of 10 points, flagged in that period or the next",
             lambda logs: _share(logs, "flagged", "falls"),
@@ -109,18 +114,20 @@ def _loop_targets(loops: pd.DataFrame, wanted: Config) -> Iterator[list[str]]:
 
 
 def _name(log: str, logs: pd.DataFrame) -> str:
-    return log + " †" * bool(logs["set_aside"][log])
+    return log + " (seen)" * bool(logs["set_aside"][log])
 
 
 def _errors(methods: dict[str, pd.DataFrame], metric: str, n: int) -> Table:
     order = [m for m in (UNCHANGED, CBPE, RANDOM, AVERAGE, PPI, UNCHOSEN, OURS) if m in methods]
     errors = pd.DataFrame({method: methods[method][metric] for method in order}).dropna(axis=1, how="all")
     rows = [[_name(log, methods[OURS]), *(_points(error, 2) for error in row)] for log, row in errors.iterrows()]
+    rows.append(["Plain mean", *(_points(error, 2) for error in errors.mean())])
+    rows.append(["Geometric mean", *(_points(geometric(errors[m]), 2) for m in errors)])
     rows.append(["Against random labels", *(number(geometric(errors[m] / errors[RANDOM]), 2) for m in errors)])
     lost = ", ".join(
         f"{log} ({best})"
-        for log, best in errors.dropna(how="all").idxmin(axis=1).items()
-        if best not in (OURS, UNCHOSEN)
+        for log, best in errors.drop(columns=UNCHOSEN, errors="ignore").dropna(how="all").idxmin(axis=1).items()
+        if best != OURS
     )
     notes = [
         f"Mean absolute error in points. The first two methods use no labels, the others {n} a period. CBPE is also "
@@ -151,6 +158,46 @@ def _intervals(methods: dict[str, pd.DataFrame]) -> Table:
         _ASIDE,
     ]
     return Table("log_monitoring_intervals", "Intervals and alerts", header, rows, notes)
+
+
+def _sure(methods: dict[str, pd.DataFrame]) -> Table:
+    ours, names = methods[OURS], _NAMES | {RARE: "rarest class's recall"}
+    even = methods.get(UNCHOSEN, ours * float("nan"))
+    rows = [
+        [
+            _name(log, ours),
+            *(_points(row[f"{metric} sure"], 0) for metric in names),
+            _points(even["accuracy sure"].get(log, float("nan")), 0),
+            _points(row["sure width"]),
+            _points(row[f"{RARE} coverage"], 0),
+        ]
+        for log, row in ours.iterrows()
+    ]
+    header = ["Log", *(words[0].upper() + words[1:] for words in names.values()), "Accuracy, labels drawn evenly"]
+    notes = [
+        "Coverage (%) of the sure 90 % interval, with labels drawn by `ask` unless a column says otherwise.",
+        _ASIDE,
+    ]
+    header += ["Width for accuracy", "The model's interval, rarest class"]
+    return Table("log_monitoring_sure", "Sure intervals on real logs", header, rows, notes)
+
+
+def _by_size(ours: pd.DataFrame) -> Table:
+    rows = []
+    for low, high in pairwise(SIZES):
+        size = (
+            "a rise of over 2"
+            if low < -0.5
+            else f"over {100 * low:g}"
+            if high > 0.5
+            else f"{100 * low:g} to {100 * high:g}"
+        )
+        rows.append(
+            [size, f"{ours[f'falls {low}'].sum():.0f}", _points(_share(ours, f"flagged {low}", f"falls {low}"), 0)]
+        )
+    header = ["Fall in accuracy (points)", "Periods", "With an alert in it or the next (%)"]
+    notes = ["Pooled over the logs. An alert stands until the labels show a recovery, so it outlasts its fall."]
+    return Table("log_monitoring_alerts", "Alerts on real logs, by the size of the fall", header, rows, notes)
 
 
 def _budgets(scores: pd.DataFrame) -> Table:

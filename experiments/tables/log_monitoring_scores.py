@@ -1,6 +1,7 @@
 """Monitoring real logs: each method's errors, intervals and alerts, from the records."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from .cold_start_scores import geometric
 from .results import Results
 
 OURS, UNCHOSEN, CBPE, UNCHANGED = "Monitor", "Monitor, random labels", "CBPE", "No change"
+SIZES = (-1, -0.02, 0.02, 0.05, 0.1, 0.15, 1)  # of a period's fall
 _ALERTS = ["falls", "flagged", "onsets", "onsets_flagged", "steady", "false_alerts"]
 
 
@@ -39,8 +41,8 @@ def scores_of(results: Results) -> pd.DataFrame:
     return pd.concat([scores.drop(averages.index), pd.concat(best, names=scores.index.names)]).sort_index()
 
 
-def covered(track: Config, truth: Array) -> float:
-    low, high = (np.array(track[end], float) for end in ("low", "high"))
+def covered(track: Config, truth: Array, kind: str = "") -> float:
+    low, high = (np.array(track[kind + end], float) for end in ("low", "high"))
     return _mean(np.where(np.isnan(low + truth), np.nan, (low - 1e-5 <= truth) & (truth <= high + 1e-5)))
 
 
@@ -59,8 +61,10 @@ def _scored(result: Config, about: Config) -> Iterator[Config]:
             for m, track in tracks.items():
                 row[m] = _mean(abs(pd.Series(track["estimate"], dtype=float).fillna(reference[m]) - truth[m]))
                 row["coverage" if m == "accuracy" else f"{m} coverage"] = covered(track, truth[m])
+                row[f"{m} sure"] = covered(track, truth[m], "sure_")
             own = tracks["accuracy"]
             row["width"] = np.mean(np.subtract(own["high"], own["low"]))
+            row["sure width"] = _mean(np.array(own["sure_high"], float) - np.array(own["sure_low"], float))
             yield row | _alerts(np.array(own["alert"], bool), reference["accuracy"] - truth["accuracy"], about)
     for n, controls in result["controls"].items():
         for method, found in controls.items():
@@ -74,7 +78,11 @@ def _alerts(alert: Array, fall: Array, about: Config) -> Config:
     fallen, steady, soon = fall >= about["fall"], abs(fall) <= about["steady"], alert | np.r_[alert[1:], False]
     onset = fallen & ~np.r_[False, fallen[:-1]]
     counts = (fallen, fallen & soon, onset, onset & soon, steady, steady & alert)
-    return dict(zip(_ALERTS, map(np.sum, counts), strict=True))
+    found = dict(zip(_ALERTS, map(np.sum, counts), strict=True))
+    for low, high in pairwise(SIZES):
+        sized = (low < fall) & (fall <= high)
+        found |= {f"falls {low}": sized.sum(), f"flagged {low}": np.sum(sized & soon)}
+    return found
 
 
 def loops_of(results: Results) -> pd.DataFrame:
