@@ -83,7 +83,7 @@ def labels(rows: list[Config], status: Status) -> Chart:
 def side_by_side(title: str, rows: dict[str, Config]) -> Chart:
     """Shares of one period, by name."""
     bars = [
-        Interval(name, *(100 * row[end] for end in ("estimate", "low", "high")), interval(row))
+        Interval(name, 100 * row["estimate"], 100 * row["low"], 100 * row["high"], interval(row))
         for name, row in rows.items()
     ]
     return intervals(title, bars, "percent")

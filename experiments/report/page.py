@@ -13,9 +13,11 @@ from . import (
     agreement,
     beyond_cgem,
     beyond_patching,
+    breaks,
     claims,
     cold_start,
     comparing,
+    late,
     log_monitoring,
     log_patching,
     sensitivity,
@@ -66,12 +68,12 @@ def _resources(results: Results) -> list[Table]:
 
 def _of_real_logs(results: Results) -> dict[str, list[Table]]:
     modules = {
-        "log_patching": log_patching,
-        "log_monitoring": log_monitoring,
-        "cold_start": cold_start,
-        "comparing": comparing,
+        "log_patching": [log_patching],
+        "log_monitoring": [log_monitoring, breaks, late],
+        "cold_start": [cold_start],
+        "comparing": [comparing],
     }
-    return {_HEADINGS[name]: list(module.tables(results)) for name, module in modules.items()}
+    return {_HEADINGS[name]: [t for module in own for t in module.tables(results)] for name, own in modules.items()}
 
 
 def of_other_protocols(results: Results) -> list[Table]:
