@@ -123,6 +123,7 @@ class Watch:
             amounts=[metric.asked for metric in self._tables.metrics if metric.costs],
             lower_is_better=[metric.asked for metric in self._tables.metrics if metric.kind.lower_is_better],
             regions_span=[names[first], names[last]],
+            texts=timeline.texts,
             n_errors=round(timeline.weight[self._wrong].sum()),
             errors=self._error_rows(),
         )

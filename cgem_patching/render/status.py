@@ -31,6 +31,7 @@ class Status:
     amounts: list[str] = field(default_factory=list)  # the metrics that are no shares
     lower_is_better: list[str] = field(default_factory=list)
     regions_span: list[Any] = field(default_factory=list)  # the first and the last period that the regions describe
+    texts: list[str] = field(default_factory=list)  # the columns of text
     n_errors: int = 0
     errors: list[Config] = field(default_factory=list)  # the latest: period, row, predicted, actual, and some cells
 
@@ -108,7 +109,7 @@ class Status:
                     [[str(self.by), "rows", "reference", f"{self.metrics[first]}, worst first", ""], *lines[:_SHOWN]]
                 )
             )
-        if self.errors and (self.is_one_set or self.errors[0]["cells"]):
+        if self.errors and (self.is_one_set or self.texts):
             lines = [
                 [str(e["row"]), e["predicted"], e["actual"], *(" ".join(c.split())[:80] for c in e["cells"].values())]
                 for e in self.errors

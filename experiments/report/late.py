@@ -88,7 +88,7 @@ def _errors(logs: pd.DataFrame) -> Table:
         "Coverage (width)",
     ]
     notes = [
-        "Mean absolute error of the latest period's accuracy, in points, at that period's end. Ratios are the monitor's "
+        "Mean absolute error of the latest period's accuracy, in points, at that period's end. Ratios are our "
         "error over the best control's; precision and recall are of the rarest class. lfmm is that package's "
         "DelayAdjustedCBPE, with the best of three windows on each log, for accuracy and two classes alone. Made waits "
         "are log-normal; by feature, they depend on a column; changing, they halve in the middle of the log."
