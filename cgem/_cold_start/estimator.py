@@ -19,7 +19,7 @@ from .sampling import draw_doubtful
 
 _SAMPLE = 20_000  # a limit on time: a mean over this many rows of a larger pool has a standard error under 0.4 points
 # The design effect is the variance over that of a holdout of as many labels. This floor, by judgement, keeps the
-# interval open where the labels hold no miss, so that the regression sees no variance.
+# interval open where the margin tells hits from misses so well that the regression sees next to no variance.
 _MIN_DESIGN_EFFECT = 0.25
 
 

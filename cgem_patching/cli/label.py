@@ -22,8 +22,8 @@ def add(commands: Any) -> None:
     flag(
         "--classifier",
         metavar="NAME|MODULE:FUNCTION",
-        help="rfc, logistic, knn, glvq, svm, or a function that returns yours (default: logistic for texts and "
-        "feature files, else rfc, a random forest)",
+        help="rfc, logistic, knn, glvq, svm, or a function that returns yours (default: logistic for texts, vectors "
+        "and feature files, else rfc, a random forest)",
     )
     flag("--next", type=between(int, 1, 10**5), default=20, metavar="N", help="rows to label next (default: 20)")
     flag("--out", type=Path, metavar="FILE", help="write those rows as a sheet, to fill in and give to --labels")

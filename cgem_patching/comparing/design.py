@@ -28,7 +28,7 @@ def strata_of(contest: Contest) -> Array:
 
 def drawn(contest: Contest, n: int, seed: int) -> tuple[Array, Array]:
     """At most n rows and their chances, spread over the first model's answers and over the log."""
-    rng = np.random.default_rng([seed, np.count_nonzero(contest.y != NONE)])  # so that one seed serves every round
+    rng = np.random.default_rng([seed, int(np.sum(contest.y != NONE))])  # so that one seed serves every round
     shuffled, part = rng.permutation(len(contest)), np.arange(len(contest)) * _PARTS // len(contest)
     along = (strata_of(contest) * (contest.n_classes + 1) + contest.answers[0]) * _PARTS + part
     rows, chances = draw(allocation(contest)[shuffled], n, rng, along[shuffled])
@@ -44,7 +44,7 @@ def allocation(contest: Contest) -> Array:
     """
     strata, unlabeled = strata_of(contest), contest.y == NONE
     sizes = np.bincount(strata, unlabeled, 3)
-    agreed = 0 if contest.is_additive else 1 / max(np.count_nonzero(sizes[AGREED:]), 1)
+    agreed = 0 if contest.is_additive else 1 / np.sum(sizes[AGREED:] > 0).clip(1)
     return np.asarray(unlabeled * (np.array([1, agreed, agreed]) / np.maximum(sizes, 1))[strata])
 
 
@@ -103,9 +103,9 @@ def _change_points(sampled: Array) -> list[int]:
     if not 0 < k < n:
         return []
     rows, labels = np.arange(1, n), sampled.cumsum()[:-1]
-    cells = ((labels, rows * k), (k - labels, (n - rows) * k), (rows - labels, rows * (n - k)))
-    cells += ((n - rows - k + labels, (n - rows) * (n - k)),)
-    deviance = 2 * np.sum([rel_entr(found, expected / n) for found, expected in cells], axis=0)
+    cells = [(labels, rows, k), (k - labels, n - rows, k), (rows - labels, rows, n - k)]
+    cells.append((n - rows - k + labels, n - rows, n - k))
+    deviance = 2 * np.sum([rel_entr(found, side * total / n) for found, side, total in cells], axis=0)
     if deviance.max() < _CHANGE:
         return []
     cut = int(deviance.argmax()) + 1

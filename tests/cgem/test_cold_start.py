@@ -10,9 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from cgem import CGEM, GLVQ, KNN, CGEMPlus, ColdStart, Estimate, Teacher
+from cgem._cold_start.calibration import calibrate
 from cgem._cold_start.forecast import forecast
 from cgem._cold_start.sampling import draw_doubtful
 from cgem._interval import wilson
+from cgem._left_out import LeftOut
 
 
 def gaussians(n, seed, distance=2.5, width=2):
@@ -50,6 +52,11 @@ class TestDrawing:
         rows, chances = draw_doubtful(np.array(scores), n, n_drawn, np.random.default_rng(0))
         assert len(set(rows)) == n == np.sum(chances > 0)
 
+    def test_later_rounds_favour_the_doubtful_more(self):
+        scores, rng = np.random.default_rng(0).random(5000), np.random.default_rng(0)
+        early, late = (np.mean(scores[draw_doubtful(scores, 200, n, rng)[0]] < 0.05) for n in (0, 300))
+        assert (early, late) == pytest.approx((0.12, 0.44), abs=0.04)
+
     def test_equal_scores_have_equal_chances(self):
         assert draw_doubtful(np.ones(100), 10, 300, np.random.default_rng(0))[1] == pytest.approx([0.1] * 10)
 
@@ -76,6 +83,17 @@ class TestEstimate:
     def test_any_classifier(self, classifier):
         teacher = taught(*gaussians(1500, 0), 300, classifier)
         assert teacher.estimate().accuracy == pytest.approx(teacher.classifier_.score(*gaussians(5000, 1)), abs=0.05)
+
+    def test_the_weights_mend_what_the_margin_does_not_show(self):
+        """Half of the pool is always right, and the other half never. That half was drawn four times as often."""
+        hits = np.arange(500) < 100
+        found = calibrate(LeftOut(hits, np.ones((500, 2)), True), np.where(hits, 4.0, 1), np.ones((1000, 2)))
+        assert found.p_correct.mean() == pytest.approx(0.5, abs=0.02)
+        assert found.variance == pytest.approx(0.25 / 320, rel=0.05)  # Kish's size: 800² / (100 x 16 + 400)
+
+    def test_the_interval_allows_for_folds_that_share_their_rows(self):
+        estimate = taught(*gaussians(400, 0), 400).estimate()
+        assert (estimate.low, estimate.high) == pytest.approx(wilson(estimate.accuracy, 400 / 1.8, 0.9))
 
     def test_texts(self):
         y = np.arange(300) % 2
