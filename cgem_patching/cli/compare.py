@@ -18,7 +18,9 @@ def add(commands: Any) -> None:
     flag("--target", required=True, metavar="COLUMN", help="the true labels; it may be empty, or not there yet")
     flag("--prediction", required=True, action="append", metavar="COLUMN", help="a model's answers; give two or more")
     flag("--score", action="append", default=[], metavar="MODEL:[CLASS=]COLUMN", help="may be repeated")
-    names = "accuracy (the default), another of monitor's such as f1:CLASS, or a file of costs"
+    names = (
+        "accuracy (the default), balanced_accuracy, precision, recall, f1, roc_auc, like f1:CLASS, or a file of costs"
+    )
     flag("--metric", default="accuracy", metavar="NAME", help=names)
     flag("--chance", metavar="COLUMN", help="the probability that a row was chosen for labeling")
     flag("--id", metavar="COLUMN", help="names a row; --labels then takes any table of ids and labels")
@@ -37,7 +39,9 @@ def _scores(given: list[str], models: list[str]) -> Any:
     """Without their models' names, there must be one for each model, in that order."""
     named = [max((model for model in models if text.startswith(f"{model}:")), key=len, default="") for text in given]
     if not all(named) and (any(named) or len(given) != len(models)):
-        raise UserError(f"Say whose each score is, as in --score {models[0]}:COLUMN or --score {models[0]}:CLASS=COLUMN.")
+        raise UserError(
+            f"Say whose each score is, as in --score {models[0]}:COLUMN or --score {models[0]}:CLASS=COLUMN."
+        )
     scores: dict[str, dict[str | None, str]] = {}
     for i, (text, model) in enumerate(zip(given, named, strict=True)):
         label, _, column = text.removeprefix(f"{model}:").rpartition("=")

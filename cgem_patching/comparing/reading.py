@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,14 @@ from ..log.log import Log
 from ..log.roles import Roles
 from ..log.scores import Scores
 from ..log.selection import rank_gap
-from ..metrics import Metric, metric_to_patch, metrics_of
+from ..metrics import Metric, metrics_of
 from ..shorthands import Array
 from ..sources.sheet import plain
 from .contest import NONE, Contest
 from .design import Design, strata_of
 
 MAX_MODELS = 20
+_METRICS = "accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "cost"
 _COMMON = 0.05  # of the rows: a rarer answer may well be one that no other model has given
 _MIN_DRAWN = 10  # fewer say too little of what they were drawn from
 
@@ -55,14 +55,16 @@ def contest_of(log: Log, roles: list[Roles], judge: str | None, asked: Any) -> t
     for each, said in zip(roles[1:], answers[1:], strict=True):
         log.classes.find_strays(log.table, np.where(abstentions(log, said), "", said), log.y)
         scorings.append(Scores.of(log.table, each.scores, log.classes, said) if each.scores else None)
-    is_name = isinstance(asked, str) and not Path(asked).is_file()
-    metric, classes = metrics_of(asked, log)[0] if is_name else metric_to_patch(asked, log), sorted(log.classes.known)
+    metric, classes = _metric(asked, log), sorted(log.classes.known)
     numbers, scores = [], list[Array | None]()
     for each, said, scoring in zip(roles, answers, scorings, strict=True):
         declined = abstentions(log, said)
         log.findings.count("model_silent", np.sum(said == ""), column=each.prediction)
         log.findings.count("model_abstains", np.sum(declined & (said != "")), column=each.prediction)
-        if metric.kind.of_a_class:  # elsewhere a stray answer is wrong if its label says so, as any other
+        if metric.name not in (
+            "accuracy",
+            "cost",
+        ):  # elsewhere a stray answer is wrong if its label says so, as any other
             declined |= np.isin(said, list(log.classes.strays))
         numbers.append(np.where(declined, NONE, log.numbered(said)))
         if metric.kind.scored:
@@ -72,6 +74,15 @@ def contest_of(log: Log, roles: list[Roles], judge: str | None, asked: Any) -> t
     positive = classes.index(metric.label) if metric.label in classes else len(classes) if metric.label else None
     y, costs = log.numbered(log.y), _costs(metric, classes)
     return Contest(np.array(numbers), y, len(classes), scores, verdicts, metric.name, positive, costs), metric
+
+
+def _metric(asked: Any, log: Log) -> Metric:
+    metric, *more = metrics_of("accuracy" if asked is None else asked, log)
+    if more or metric.name not in _METRICS or any(isinstance(cost, str) for cost in (metric.costs or {}).values()):
+        raise UserError(
+            f"compare's --metric must be one of {', '.join(_METRICS[:-1])}, or a table of fixed costs; not {asked!r}."
+        )
+    return metric
 
 
 def _check_codings(log: Log, answers: dict[str, Array]) -> None:

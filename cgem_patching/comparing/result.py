@@ -65,7 +65,7 @@ def compare(
     chance, labels, id, by, judge, ignore, keep, category, dialect
         As for `monitor`.
     metric : str or table of costs, default="accuracy"
-        One of `monitor`'s, or costs as `Patch` takes them.
+        Also "balanced_accuracy", "precision", "recall", "f1" or "roc_auc", as in `monitor`; or costs as in `Patch`.
 
     Examples
     --------

@@ -23,9 +23,7 @@ def _ours(job: str, log: pd.DataFrame, judge: str | None) -> Array:
     if job == "compare":
         table = cp.compare(log, "actual", ["old", "new"], judge=judge).table
     else:
-        table = cp.monitor(
-            log.drop(columns="new"), "actual", "old", judge=judge, metrics="accuracy", period=len(log)
-        ).table
+        table = cp.monitor(log.drop(columns="new"), "actual", "old", judge=judge, metrics="accuracy").table
     return np.asarray(table[["estimate", "low", "high"]].to_numpy(float)[0])
 
 

@@ -160,7 +160,7 @@ class TestEstimate:
         assert not taught(X, np.ones(50, int), 40).estimate().reliable
         teacher = taught(X, y, 60)
         assert (len(teacher.ask()), teacher.forecast(0.99).verdict) == (0, "out of reach")
-        assert teacher.estimate().accuracy == pytest.approx(0.89, abs=0.08)
+        assert teacher.estimate().accuracy == pytest.approx(0.89, abs=0.12)  # two standard errors of 50 folded rows
 
     def test_a_classifier_that_refuses_is_not_reliable(self):
         teacher = taught(gaussians(100, 0)[0], np.arange(100) % 5, 20, LogisticRegression(C=-1))

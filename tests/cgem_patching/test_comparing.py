@@ -235,6 +235,8 @@ def test_labels_by_id_and_a_sheet_after_another_model_was_added(tmp_path):
         ("--prediction new --score size", "whose each score is"),
         ("--prediction new --judge actual", "true labels"),
         ("--prediction new --metric speed", "--metric must be"),
+        ("--prediction new --metric specificity:cat", "compare's --metric must be"),
+        ("--prediction new --metric cost:size", "fixed costs"),
         ("--prediction new --ignore gone", "no column 'gone'"),
         ("--prediction new --ask 5", "go together"),
         ("--prediction new --ask 5 --out log.csv", "also an input"),
