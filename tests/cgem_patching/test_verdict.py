@@ -58,15 +58,6 @@ def test_a_change_in_the_last_batch_is_judged_and_explained(parcels):
     assert region.errors_before - region.errors_after == pytest.approx(verdict.mended - verdict.broken, abs=3)
 
 
-def test_a_rule_names_no_column_that_it_can_do_without(parcels):
-    """The tree first parts the rows by a noisy sum, which the two exact terms then make needless."""
-    log = parcels(1000, noise=0).drop(columns="p_late").assign(predicted="on time")
-    log["hint"] = log["weight"] / 30 + log["distance"] / 900 + np.random.default_rng(1).uniform(-0.02, 0.02, 1000)
-    log["actual"] = np.where((log["weight"] > 15) & (log["distance"] > 450), "late", "on time")
-    rule = fitted(log).explain().regions[0].rule
-    assert sorted(rule.split()[::4]) == ["distance", "weight"]
-
-
 def test_unlabeled_rows_show_what_it_changes(parcels):
     waiting = parcels(1000, 1).assign(actual=None, region="north")
     patch = fitted(pd.concat([parcels(1000), waiting]))

@@ -5,6 +5,8 @@ import pytest
 
 from patching._adaptive.decision import decided
 from patching._adaptive.trust import Evidence
+from patching._batches.encoding import Encoding
+from patching._regions.explain import _imitated
 from patching.metrics import Metric
 from patching.rules import Condition, Feature, in_words, pruned
 
@@ -60,3 +62,11 @@ def test_a_rule_has_no_term_that_it_can_do_without():
     assert [in_words(rule, features) for rule in pruned(rules, X, a > 60, 0)] == ["b > 120"]
     levels = [Feature("to", "category", level, False) for level in ("east", "north", "south")]
     assert in_words([Condition(i, False, 0.5, False) for i in (0, 2)], levels) == "to = north"
+
+
+def test_a_regions_rule_drops_the_column_that_the_tree_began_with():
+    rng = np.random.default_rng(2)
+    X = rng.random((1000, 2))
+    X = np.column_stack([X, X.sum(axis=1) + rng.uniform(-0.02, 0.02, 1000)])
+    rule, fidelity = _imitated(X, (X[:, :2] > 0.5).all(axis=1), Encoding.of(X))
+    assert sorted(rule.split()[::4]) == ["x0", "x1"] and fidelity > 0.99
