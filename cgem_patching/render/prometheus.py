@@ -61,7 +61,7 @@ def _latest(rows: list[Config], key: str | None) -> Iterator[Config]:
 
 def metrics_text(status: Status, model: str) -> str:
     gauges = _Gauges(model)
-    for key, rows in ((None, status.table), ("class", status.by_class), ("segment", getattr(status, "by_segment", []))):
+    for key, rows in ((None, status.table), ("class", status.by_class), ("segment", status.by_segment)):
         for row in _latest(rows, key):
             labels = {"metric": row["metric"]} | ({key: row[key]} if key else {})
             for column, (name, what) in _GAUGES.items():
@@ -75,8 +75,7 @@ def metrics_text(status: Status, model: str) -> str:
         gauges.set("shift", what, row["distance"], {"column": row["column"]})
     for (code, severity), n in Counter((finding.code, finding.severity) for finding in status.findings).items():
         gauges.set("findings", "Findings of the last run", n, {"code": code, "severity": severity})
-    since = getattr(status, "since", None)
-    periods = {"period": named(status.latest), "since": "" if since is None else named(since)}
+    periods = {"period": named(status.latest), "since": "" if status.since is None else named(status.since)}
     gauges.set("period_info", "The latest period, and the one in which an alerted fall began", 1, periods)
     gauges.set("last_run_timestamp_seconds", "When monitor last ran to its end", round(time.time()))
     return generate_latest(gauges).decode()

@@ -69,15 +69,5 @@ class Served:
 def _ready(path: Path) -> Patch:
     """A patch that has answered already, so that no request waits for its code to be compiled."""
     patch: Patch = load(path, "patch")
-    state = patch._fitted.states[-1]
-    if (recent := state.recent) is not None and len(recent):
-        scored = list(state.scoring.columns.values()) if state.scoring else []
-        rows = recent.X[-20:].assign(**dict.fromkeys(scored, 1 / max(len(scored), 2)))
-        rows[state.roles.prediction] = recent.answers[-20:]
-        try:
-            for row in rows.to_dict("records"):
-                patch.apply_one(row)
-            patch.apply(rows)
-        except ValueError:  # these made-up scores may not fit the model's scale, which says nothing of the file
-            pass
+    patch._warm_up()
     return patch

@@ -27,16 +27,20 @@ _PYTHON = _ROOT / ".venv-nannyml" / "bin" / "python"
 _METRICS, _PERIODS, _REFERENCE, _MILLION = ["accuracy", "f1", "roc_auc"], 24, 4, 1_000_000
 
 
-def _nannyml(logs: list[Config]) -> list[Config]:
+def nannyml_python() -> Path:
     if not _PYTHON.exists():
         raise Unavailable("NannyML needs an environment of its own; run make .venv-nannyml/installed.")
+    return _PYTHON
+
+
+def _nannyml(logs: list[Config]) -> list[Config]:
     with tempfile.TemporaryDirectory() as folder:
         for i, log in enumerate(logs):
             np.savez(Path(folder, f"{i}.npz"), **log)
         files = [Path(folder, f"{i}.npz") for i in range(len(logs))]
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
         lines = subprocess.check_output(
-            [_PYTHON, _ROOT / "experiments/peers/nannyml_cbpe.py", *files], env=os.environ | threads
+            [nannyml_python(), _ROOT / "experiments/peers/nannyml_cbpe.py", *files], env=os.environ | threads
         )
     return list(map(json.loads, lines.splitlines()))
 

@@ -1,8 +1,5 @@
 """A patch in production, beside LightGBM on the same real table: one row, a large file, and a growing log."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -18,6 +15,7 @@ import cgem_patching as cp
 
 from ..datasets import Folder, deployed, real_table
 from ..tables.table import Table
+from .timing import measured
 
 _TABLE = "weather_aus"
 _MODEL: dict[str, Any] = {"n_estimators": 100, "learning_rate": 0.05, "reg_lambda": 1}
@@ -28,22 +26,6 @@ X = rows[model.feature_name()].astype(dict.fromkeys(sys.argv[4:], "category"))
 rows["score"] = model.predict(X)
 rows.assign(answer=rows["score"] > 0.5).to_csv(sys.argv[3], index=False)
 """
-# A child's peak memory starts at its parent's size, so a small process stands between.
-_MEASURED = """
-import os, subprocess, sys, time
-started = time.perf_counter()
-_, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(status, time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
-
-
-def _run(*words: Any) -> tuple[float, float, float]:
-    """A Python program's seconds on the clock and of CPU, and its peak in MB."""
-    found = subprocess.check_output([sys.executable, "-c", _MEASURED, sys.executable, *map(str, words)], env=os.environ)
-    status, wall, cpu, peak = map(float, found.split())
-    if status:
-        raise RuntimeError(f"{words[:4]} failed.")
-    return wall, cpu, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def _microseconds(call: Callable[[Any], Any], rows: list[Any]) -> float:
@@ -53,7 +35,7 @@ def _microseconds(call: Callable[[Any], Any], rows: list[Any]) -> float:
     return 1e6 * (time.thread_time() - started) / len(rows)
 
 
-def _fitted(folder: Folder, name: str) -> tuple[pd.DataFrame, cp.Patch, Any]:
+def fitted_pair(folder: Folder, name: str) -> tuple[pd.DataFrame, cp.Patch, Any]:
     """A log, a patch that steps in on it, and LightGBM on the same features."""
     from lightgbm import LGBMClassifier
 
@@ -84,10 +66,10 @@ def _files(frame: pd.DataFrame, patch: cp.Patch, peer: Any, scratch: Path) -> It
     for n_rows in (1000, 10**6, 4 * 10**6):  # the first is for the compiled code
         with rows.open("w") as file:
             file.writelines([header + "\n", *[body] * (n_rows // len(lines)), *lines[: n_rows % len(lines)]])
-        found = {"patch apply": _run(*ours)}
+        found = {"patch apply": measured(*ours)}
         if n_rows == 10**6:
             categories = frame.select_dtypes("category").columns
-            found["pandas and LightGBM"] = _run("-c", _PEER, scratch / "peer.txt", rows, out, *categories)
+            found["pandas and LightGBM"] = measured("-c", _PEER, scratch / "peer.txt", rows, out, *categories)
         for name, (wall, cpu, peak) in found.items() if n_rows > 1000 else ():
             ratios = (
                 [f"{b / a:.1f}×" for a, b in zip(*found.values(), strict=True)][:2]
@@ -124,7 +106,7 @@ def _updates(frame: pd.DataFrame, patch: cp.Patch, peer: Any, scratch: Path) -> 
 
 def tables(folder: Folder) -> Iterator[Table]:
     with warnings.catch_warnings(action="ignore", category=cp.DataWarning), tempfile.TemporaryDirectory() as scratch:
-        fitted = {name: _fitted(folder, name) for name in (_TABLE, "electricity")}
+        fitted = {name: fitted_pair(folder, name) for name in (_TABLE, "electricity")}
         header = ["Table", "apply_one (µs)", "LightGBM's predict (µs)", "Ours is faster by"]
         note = "CPU time, the median of five turns of 300 rows. LightGBM gets one-row DataFrames. The target is 3×."
         yield Table("", "One row", header, [_one_row(name, *each) for name, each in fitted.items()], [note])

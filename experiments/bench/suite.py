@@ -41,7 +41,7 @@ _BOOSTERS: dict[str, Config] = {
         "n_models": 500,
     },
 }
-_OF_THE_PRODUCT = ("serving", "monitor", "labeling")
+_OF_THE_PRODUCT = ("serving", "server", "monitor", "engine", "labeling")
 _PARTS = (*_OF_THE_PRODUCT, "forest", "ozaboost", "cgem")
 _NAMES = {
     "ours": "ours",

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import resource
+import subprocess
 import sys
 import time
 import warnings
@@ -65,3 +66,21 @@ def time_stream(config: Config, X: Array, y: Array, chunk: int, budget: float) -
             model.partial_fit(X[rows], y[rows], None if done else np.unique(y))
             done += len(y[rows])
     return Timing(time.process_time() - started, 100 * float(np.mean(hits)) if hits else np.nan, _peak(), done)
+
+
+# A child's peak memory starts at its parent's size, so a small process stands between.
+_MEASURED = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+_, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(status, time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+
+
+def measured(*words: Any, python: Any = sys.executable) -> tuple[float, float, float]:
+    """A Python program's seconds on the clock and of CPU, and its peak in MB."""
+    found = subprocess.check_output([sys.executable, "-c", _MEASURED, *map(str, [python, *words])])
+    status, wall, cpu, peak = map(float, found.split())
+    if status:
+        raise RuntimeError(f"{words[:4]} failed.")
+    return wall, cpu, peak / (1e6 if sys.platform == "darwin" else 1e3)

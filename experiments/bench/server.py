@@ -1,0 +1,134 @@
+"""`serve` beside the same server with plain LightGBM in the patch's place, under 8 clients that send one row each."""
+
+import json
+import multiprocessing
+import selectors
+import socket
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from os import getloadavg
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+from urllib.request import urlopen
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import cgem_patching as cp
+from cgem_patching.serving.app import application, listening, run, serve
+from cgem_patching.serving.reloading import Served
+from cgem_patching.shorthands import Config
+
+from ..datasets import Folder
+from ..tables.table import Table
+from .serving import fitted_pair
+
+_CLIENTS, _TURNS, _REQUESTS = 8, 7, 1000
+_SERVERS = {"ours": "serve", "frame": "LightGBM, from a DataFrame", "array": "LightGBM, from an array"}
+
+
+def _plain(peer: Any, frame: pd.DataFrame, form: str) -> Callable[[Config], Config]:
+    """A DataFrame is what MLflow hands to a model. An array of codes is the quickest that a user could write."""
+    kinds = frame[peer.feature_name_].dtypes.to_dict()
+    codes = {
+        name: {level: i for i, level in enumerate(getattr(kind, "categories", []))} for name, kind in kinds.items()
+    }
+
+    def answer(row: Config) -> Config:
+        if form == "frame":
+            X = pd.DataFrame({name: pd.array([row[name]], kind) for name, kind in kinds.items()})
+        else:
+            X = np.array([[levels.get(row[name]) if levels else row[name] for name, levels in codes.items()]], float)
+        score = float(peer.booster_.predict(X, num_threads=1)[0])
+        return {"patched": str(peer.classes_[int(score > 0.5)]), "changed": False, "patched_score": score}
+
+    return answer
+
+
+def _server(form: str, model: Path, peer: Any, frame: pd.DataFrame, pipe: Any) -> None:
+    if form == "ours":
+        serve(model, "127.0.0.1", 0, lambda url: pipe.send(int(url.rpartition(":")[2])))
+        return
+    served: Any = Served(model)
+    served.patch = SimpleNamespace(apply_one=_plain(peer, frame, form))
+    listener = listening("127.0.0.1", 0)
+    pipe.send(listener.getsockname()[1])
+    run(application(served), listener)
+
+
+def _load(port: int, bodies: list[bytes]) -> tuple[float, float, float]:
+    """Requests a second, and the median and 99th percentile of their milliseconds. A client waits for each answer."""
+    head = b"POST /invocations HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    waiting, times, selector = iter(bodies), list[float](), selectors.DefaultSelector()
+
+    def send(client: Any) -> None:
+        if body := next(waiting, None):
+            selector.register(client, selectors.EVENT_READ, [time.perf_counter(), b""])
+            client.sendall(head % len(body) + body)
+        else:
+            client.close()
+
+    started = time.perf_counter()
+    for _ in range(_CLIENTS):
+        send(socket.create_connection(("127.0.0.1", port)))
+    while selector.get_map():
+        for key, _ in selector.select():
+            key.data[1] += (more := key.fileobj.recv(2**16))  # type: ignore[union-attr]
+            if not more or not key.data[1].startswith(b"HTTP/1.1 200"):
+                raise RuntimeError(f"A request failed: {key.data[1]!r}")
+            if key.data[1].endswith(b"}"):
+                times.append(time.perf_counter() - key.data[0])
+                selector.unregister(key.fileobj)
+                send(key.fileobj)
+    return len(times) / (time.perf_counter() - started), *(1e3 * np.quantile(times, [0.5, 0.99]))  # type: ignore[return-value]
+
+
+def _rows(name: str, folder: Folder, model: Path) -> Iterator[list[str]]:
+    frame, patch, peer = fitted_pair(folder, name)
+    patch.save(model)
+    rows = json.loads(frame.drop(columns="actual")[-_REQUESTS:].to_json(orient="records"))
+    bodies = [json.dumps({"dataframe_records": [row]}).encode() for row in rows]
+    context, servers, found = multiprocessing.get_context("forkserver"), {}, dict[str, list[Any]]()
+    try:
+        for form in _SERVERS:
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_server, args=(form, model, peer, frame[:1], theirs))
+            process.start()
+            theirs.close()
+            servers[form] = process, ours.recv()
+            urlopen(f"http://127.0.0.1:{servers[form][1]}/ping").close()
+            _load(servers[form][1], bodies[:20])
+        for form, (process, port) in list(servers.items()) * _TURNS:
+            used = psutil.Process(process.pid).cpu_times
+            some = bodies[:: 10 if form == "frame" else 1]  # which is that slow
+            before, speed = sum(used()[:2]), _load(port, some)
+            found.setdefault(form, []).append([*speed, 1e6 * (sum(used()[:2]) - before) / len(some)])
+    finally:
+        for process, _ in servers.values():
+            process.terminate()
+    for form, turns in found.items():
+        rate, median, tail, cpu = np.median(turns, axis=0)
+        yield [name, _SERVERS[form], f"{rate:,.0f}", f"{median:.1f}", f"{tail:.1f}", f"{cpu:,.0f}"]
+
+
+def tables(folder: Folder) -> Iterator[Table]:
+    with warnings.catch_warnings(action="ignore", category=cp.DataWarning), tempfile.TemporaryDirectory() as scratch:
+        rows = [row for name in ("weather_aus", "electricity") for row in _rows(name, folder, Path(scratch, name))]
+    header = [
+        "Table",
+        "Server",
+        "Requests a second",
+        "Median (ms)",
+        "99th percentile (ms)",
+        "Server's CPU (µs a request)",
+    ]
+    note = (
+        f"One process each, with the same routes, checks and counters. {_CLIENTS} clients on loopback send the log's "
+        f"last {_REQUESTS:,} rows, one a request (a tenth of them for the DataFrame); the median of {_TURNS} turns. LightGBM has 100 trees. The machine's "
+        f"load was {getloadavg()[0]:.1f}. The target is to be level with LightGBM."
+    )
+    yield Table("", "Over HTTP", header, rows, [note], 2)
