@@ -19,7 +19,7 @@ from .daily import DAYS, LABELED_DAYS, LABELS_A_DAY, write_days
 from .monitor import nannyml_python
 from .timing import measured
 
-_SMALL, _LARGE, _TURNS = 10**7, 10**8, 2
+_SMALL, _LARGE = 10**7, 10**8
 _METRICS = ["accuracy", "f1", "roc_auc"]
 _OURS = ["-m", "cgem_patching"]
 _ROLES = ["--target", "actual", "--prediction", "predicted", "--score", "1=score", "--time", "time"]
@@ -40,19 +40,18 @@ _LOG = (
 def _race(days: Path, n_rows: int, peers: dict[str, tuple[list[Any], dict[str, Any]]]) -> Iterator[list[str]]:
     monitor = [*_OURS, "monitor", days, *_ROLES, *_PERIODS]
     runs = {"monitor --id": ([*monitor, "--id", "id"], {}), "monitor": (monitor, {})} | peers
-    turns = [[measured(*words, **options) for words, options in runs.values()] for _ in range(_TURNS)]
-    best, peaks = np.min(turns, axis=0), np.max(turns, axis=0)[:, 2]
-    for name, (wall, cpu, _), peak in zip(runs, best, peaks, strict=True):
-        ratios = f"{wall / best[0, 0]:.2f}×", f"{cpu / best[0, 1]:.2f}×"
+    found = {name: measured(*words, **options) for name, (words, options) in runs.items()}
+    for name, (wall, cpu, peak) in found.items():
+        ratios = f"{wall / found['monitor --id'][0]:.2f}×", f"{cpu / found['monitor --id'][1]:.2f}×"
         yield [f"{n_rows:,}", name, f"{wall:.1f}", f"{cpu:.1f}", f"{peak:,.0f}", *ratios]
 
 
 def _errors(days: Path) -> Iterator[list[str]]:
-    options: Any = {"scores": {1: "score"}, "time": "time", "period": "1D", "reference": LABELED_DAYS, "id": "id"}
+    options: Any = {"scores": {1: "score"}, "time": "time", "period": "1D", "reference": LABELED_DAYS}
     with warnings.catch_warnings(action="ignore", category=cp.DataWarning):
         ours, whole = (
             cp.monitor(log, "actual", "predicted", metrics=_METRICS, **options).table
-            for log in (days, pd.read_parquet(days).drop(columns="day"))
+            for log in (days, pd.read_parquet(days).drop(columns=["day", "id"]))
         )
     if not ours[["n_rows", "n_labels"]].equals(whole[["n_rows", "n_labels"]]):
         raise RuntimeError("The counts of the sample are not those of all rows.")
@@ -99,7 +98,7 @@ def tables(folder: Folder) -> Iterator[Table]:
             shutil.rmtree(days)
     used = ["Rows", "Program", "Seconds", "CPU seconds", "Peak MB"]
     notes = [
-        f"{_LOG} Whole processes, in turns: the better time of {_TURNS}, and the higher peak. The machine's load was "
+        f"{_LOG} Whole processes, one after the other, once each. The machine's load was "
         f"{loads[0]:.1f} and {loads[1]:.1f}. `monitor` and NannyML give accuracy, F1 and AUC for each day. The targets "
         "are under 2 GB and at most 4 times DuckDB's time at 100 million rows, and a third of NannyML's at 10 million."
     ]

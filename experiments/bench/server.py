@@ -128,7 +128,7 @@ def tables(folder: Folder) -> Iterator[Table]:
     ]
     note = (
         f"One process each, with the same routes, checks and counters. {_CLIENTS} clients on loopback send the log's "
-        f"last {_REQUESTS:,} rows, one a request (a tenth of them for the DataFrame); the median of {_TURNS} turns. LightGBM has 100 trees. The machine's "
-        f"load was {getloadavg()[0]:.1f}. The target is to be level with LightGBM."
+        f"last {_REQUESTS:,} rows, one a request (a tenth of them for the DataFrame); the median of {_TURNS} turns. "
+        f"LightGBM has 100 trees. The machine's load was {getloadavg()[0]:.1f}. The target is to be level with it."
     )
     yield Table("", "Over HTTP", header, rows, [note], 2)
