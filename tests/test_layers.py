@@ -81,6 +81,41 @@ def test_there_is_no_import_circle(folders):
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) > 30
 
 
+# A part of the product imports only from the layers before its own. Renderers take plain results, and know no job.
+PRODUCT = [
+    {"errors", "shorthands", "passwords", "folders", "_moved"},
+    {"files"},
+    {"render", "store"},
+    {"findings"},
+    {"sources"},
+    {"log"},
+    {"costs", "regions"},
+    {"metrics"},
+    {"monitoring", "patch", "comparing", "labeling", "images", "embedding", "example"},
+    {"loading"},
+    {"serving"},
+    {"cli"},
+    {"__init__", "__main__"},
+]
+
+
+def test_a_log_flows_from_source_to_job_and_no_job_reaches_into_another():
+    layer = {part: i for i, parts in enumerate(PRODUCT) for part in parts}
+    pairs = {
+        (module.split(".")[1], target.split(".")[1])
+        for module in FILES
+        for target in map(file_of, ours(module))
+        if module.startswith("cgem_patching.") and target.startswith("cgem_patching.")
+    }
+    assert {(a, b) for a, b in pairs if a != b and layer[b] >= layer[a] and layer[a]} == set()
+
+
+def test_only_renderers_word_a_warning():
+    texts = [(m, node.value) for m in FILES for node in ast.walk(FILES[m]) if isinstance(node, ast.Constant)]
+    wording = ("cgem_patching.findings", "cgem_patching.render", "cgem_patching.cli", "experiments")
+    assert [m for m, text in texts if str(text).startswith("Warning: ") and not m.startswith(wording)] == []
+
+
 def test_only_the_command_line_prints_or_parses():
     inner = [m for m in FILES if not m.startswith(("experiments", "cgem_patching.cli"))]
     assert [m for m in inner if any(name.startswith("argparse") for name in imported(m))] == []
