@@ -126,7 +126,10 @@ class Classes:
                     continue  # it is like other classes
                 signs = (label, others) == ("-1", {"1"})
                 if not signs and (most or (at_the_end and np.mean(rows[1:] != rows[:-1]) < 0.1)):
-                    raise doubts.marker(piece, target, rows, "looks like the mark of an unlabeled row")
+                    piece.sheet.findings.count("code_for_no_label", rows.sum(), label=label)
+                    self.known.remove(label)
+                    y = np.where(rows, "", y).astype(object)
+                    continue
                 piece.sheet.findings.count("doubtful_class", rows.sum() * (not signs or at_the_end), label=label)
             elif doubts.among_numbers(label, others):
                 raise doubts.marker(piece, target, rows, "stands among numbers")

@@ -33,7 +33,9 @@ class Tables:
 
     def track(self, metric: Metric, **rows: int) -> Track:
         """``rows`` may name a segment or a version."""
-        if (key := (metric.meant, metric.fpr, metric.costs and metric.asked, *rows.items())) not in self._tracks:
+        if (
+            key := (metric.meant, metric.fpr, metric.asked if metric.name == "cost" else None, *rows.items())
+        ) not in self._tracks:
             self._tracks[key] = self.monitor.track(**self.options(metric), tolerance=self.tolerance, **rows)  # type: ignore[arg-type]
         return self._tracks[key]
 

@@ -184,9 +184,14 @@ class Watch:
     def _error_rows(self) -> list[dict[str, Any]]:
         timeline, log, wrong = self._timeline, self._timeline.log, self._wrong[:_ERRORS_SHOWN]
         rows, shown = timeline.rows[wrong], [name for name in (log.roles.id, *timeline.texts) if name]
+
+        def place(row: int) -> Any:
+            """A sample's positions are not the log's."""
+            return int(log.order[row]) if log.weights is None else log.table.unit.format(log.table.places[row])
+
         cells = {name: texts(log.table[name].take(rows)).to_pylist() for name in shown}
         return [
-            {"period": timeline.periods.names[timeline.period[at]], "row": int(log.order[row])}
+            {"period": timeline.periods.names[timeline.period[at]], "row": place(row)}
             | {"predicted": log.answers[row], "actual": log.y[row], "cells": {name: cells[name][i] for name in shown}}
             for i, (at, row) in enumerate(zip(wrong, rows, strict=True))
         ]

@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,7 +35,7 @@ def odd_log(rng):
 
 
 @pytest.mark.filterwarnings("ignore::cgem_patching.DataWarning", "error::RuntimeWarning")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("N_LOGS", 20))))
+@pytest.mark.parametrize("seed", range(20))
 def test_any_small_log_gets_ordered_intervals_or_a_clear_error(seed):
     log, options = odd_log(np.random.default_rng(seed))
     try:

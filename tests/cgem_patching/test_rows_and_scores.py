@@ -81,9 +81,8 @@ def pool(labels, **dialect):
     "labels", [[0, 1] * 40 + [-1] * 30, [0, -1, -1, -1, 1] * 30, ["a", "-99", "-99", "-99", "b"] * 30]
 )
 def test_a_code_that_marks_a_pools_unlabeled_rows(labels):
-    with pytest.raises(cp.UserError, match=r"--no-label='?-(1|99)"):
-        pool(labels)
-    assert pool(labels, no_label=[-1, -99])[0] in (60, 80)
+    assert pool(labels) in [(n, ["code_for_no_label"]) for n in (60, 80)]
+    assert pool(labels, no_label=[-1, -99]) == (pool(labels)[0], [])
 
 
 def test_minus_one_may_be_a_class():

@@ -18,6 +18,11 @@ MESSAGES = {
         "{n:,} answers such as {labels} are never a label. They count as wrong, and as no class; "
         "if one is a class, name it with --class.",
     ),
+    "code_for_no_label": (
+        "warning",
+        "{n:,} rows have the label {label!r}, which is taken to mark an unlabeled row. Confirm that with "
+        "--no-label={label}, or say that it is a class with --class={label}.",
+    ),
     "doubtful_class": (
         "warning",
         "{n:,} rows have the label {label!r}, which counts as a class. Say that it is one with --class={label}, "
