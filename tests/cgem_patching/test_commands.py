@@ -139,7 +139,17 @@ def test_help_loads_no_heavy_library():
 
 
 @pytest.mark.parametrize(
-    "page", ["../README.md", "monitoring.md", "patching.md", "serving.md", "labeling.md", "comparing.md", "extending.md"]
+    "page",
+    [
+        "../README.md",
+        "monitoring.md",
+        "patching.md",
+        "serving.md",
+        "labeling.md",
+        "comparing.md",
+        "outcomes.md",
+        "extending.md",
+    ],
 )
 def test_the_walk_throughs_run(cli, page):
     """Commands and Python blocks run, and a block that has a file's name in its first line is saved under it."""
