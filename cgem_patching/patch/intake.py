@@ -25,7 +25,6 @@ class Intake:
     recent: Rows  # the log's latest rows, labeled or not
     unlearned: Array  # which of those are not learned
     early: Rows  # the later half of those whose outcomes are still coming
-    bias: str | None  # what the labels seem to be chosen by: "features", "errors" or "class"
 
 
 def taken_in(state: State, log: Log, force: bool) -> tuple[State, Intake]:
@@ -56,6 +55,8 @@ def taken_in(state: State, log: Log, force: bool) -> tuple[State, Intake]:
     if not bias and new.any() and np.isnan(log.chances[new]).mean() > 0.5:
         since = np.arange(len(rows)) >= new.argmax()
         bias = compare_with_unlabeled(log, state.schema, rows, since & ~known & ~revised & ~waiting, force)
+        if not bias and state.bias and known.any():  # a few more labels cannot show what all of them did
+            bias = compare_with_unlabeled(log, state.schema, rows, ~waiting, force=True)
     latest = state.latest
     if log.times is not None and new.any():
         newest = float(log.times[new][-1].astype(float))
@@ -68,7 +69,7 @@ def taken_in(state: State, log: Log, force: bool) -> tuple[State, Intake]:
         recent = state.recent[len(recent) - _LEAST_RECENT :].then(recent)
         unlearned = np.append(np.zeros(len(recent) - len(at), bool), unlearned)
     early = rows[spread(np.array_split(np.flatnonzero(waiting & answered), 2)[1])]
-    intake = Intake(rows[new], rows[revised], len(seen.digests) - 1 - places[revised], recent, unlearned, early, bias)
+    intake = Intake(rows[new], rows[revised], len(seen.digests) - 1 - places[revised], recent, unlearned, early)
     return replace(
         state,
         schema=state.schema.with_spellings(intake.new.X),
@@ -77,6 +78,7 @@ def taken_in(state: State, log: Log, force: bool) -> tuple[State, Intake]:
         spellings=_spellings(log) | state.spellings,
         seen=seen.then(digests[new], dict(zip(places[revised], digests[revised], strict=True))),
         latest=latest,
+        bias=(bias, state.version.n_learned + len(intake.new)) if bias else state.bias,
     ), intake
 
 

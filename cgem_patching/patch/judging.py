@@ -54,31 +54,28 @@ def judged(
     # With few labels, a patch has nearly all of them by heart.
     telling = _of(recent, current) & (intake.unlearned if tried.crossed else True)
     share = float(np.mean((proposed != recent.answers)[telling])) if telling.sum() >= _LEAST_TRIED else 0
-    every, n_trial = tried.rows[pd.notna(tried.rows.patched)], tried.n_last // 2
-    rows = every[_of(every, current)]
-    while len(rows) and _far_more(share, rows) and n_trial >= max(_LEAST_TRIED, tried.n_last // 4):
-        latest = replace(tried.rows[-n_trial:], patched=tried.trial(n_trial))
-        rows, n_trial = latest[_of(latest, current)], n_trial // 2
-    gain, unsupported = Gain.on(rows, measure), bool(len(rows)) and _far_more(share, rows)
-    if n_trial < tried.n_last // 2 and len(rows) and measure.metric == "accuracy":
-        # A patch that still learns this fast is understated by its trial, by up to the changes that it has added.
-        gain = replace(gain, high=gain.high + max(share - _changed(rows), 0))
+    every = tried.rows[pd.notna(tried.rows.patched)]
+    rows, gain = _evidence(every[_of(every, current)], tried, share, current, measure)
+
+    doubts: dict[str, Config] = {}
+    if len(rows) and _far_more(share, rows):
+        doubts["unsupported_changes"] = {"share": share, "tested": _changed(rows), "n": len(rows)}
     early = intake.early[_of(intake.early, current)]
-    outdated = bool(len(early)) and early_lead(replace(early, patched=candidate.labels(early)), rows, measure) < -Z
-    outcome, withheld = "undecided" if intake.bias or unsupported or outdated else gain.outcome, []
+    if len(early) and early_lead(replace(early, patched=candidate.labels(early)), rows, measure) < -Z:
+        doubts["early_labels_disagree"] = {"n": len(early)}
+    outcome = "undecided" if doubts or learned.bias else gain.outcome
     wanted = gain.outcome == "helps" or (gain.outcome == "undecided" and getattr(learned.learner, "active_", True))
-    if unsupported:
-        withheld.append(("unsupported_changes", {"share": share, "tested": _changed(rows), "n": len(rows)}))
-    withheld += [("early_labels_disagree", {"n": len(early)})] * outdated
-    if intake.bias == "errors":
+    if learned.bias and learned.bias[0] != "features":
         worst = Gain.on(replace(rows, weights=rows.counts / np.where(rows.wrong, _SELECTION, 1)), measure)
         gain = replace(gain, low=min(gain.low, worst.low, 0))
-        withheld += [("gain_may_be_bias", {})] * (worst.estimate <= 0)
-    withheld += [("gain_may_be_bias", {})] * (intake.bias == "class")
-    withheld *= not policy.force
-    withheld += [("not_proven", {})] * (policy.proven and outcome != "helps" and not was_in_use)
-    for code, data in withheld * wanted:
+        if worst.estimate <= 0 or learned.bias[0] == "class":
+            doubts["gain_may_be_bias"] = {}
+    withheld = {} if policy.force else doubts
+    if policy.proven and outcome != "helps" and not was_in_use:
+        withheld["not_proven"] = {}
+    for code, data in withheld.items() if wanted else ():
         found.add(code, **data)
+
     in_use, versions = wanted and not withheld, None
     if current is not None:
         versions = _versions(before, every, measure, current, outcome)
@@ -91,17 +88,26 @@ def judged(
             f"The patch would change {effect['would_change']:.1%} of the latest {len(recent):,} rows, more than the "
             f"{policy.max_changed:.1%} that --max-changed allows. Nothing was saved."
         )
-    if (
-        tried.crossed
-        and intake.unlearned.mean() < 0.5
-        and effect["would_change"] > _FAR_MORE * _changed(every) + _MARGIN
-    ):
+    by_heart = tried.crossed and intake.unlearned.mean() < 0.5
+    if by_heart and effect["would_change"] > _FAR_MORE * _changed(every) + _MARGIN:
         found.add("known_by_heart", share=_changed(every))
     if before.recent is not None and in_use != was_in_use and not withheld:
         found.add("steps_in" if in_use else "steps_back")
     needed = gain.n_needed if outcome == "undecided" else None
     said = {"gain": gain.estimate, "low": gain.low, "high": gain.high, "n_judged": len(rows), "n_needed": needed}
     return state, said | effect | {"outcome": outcome, "helps": outcome == "helps"}, rows if len(rows) else every
+
+
+def _evidence(rows: Rows, tried: Tried, share: float, version: str | None, measure: Measure) -> tuple[Rows, Gain]:
+    """The ``rows``; or, if the patch now changes a far larger ``share``, the last half or quarter of its last batch."""
+    untried = 0.0
+    for n_rows in (tried.n_last // 2, tried.n_last // 4):
+        if len(rows) and _far_more(share, rows) and n_rows >= _LEAST_TRIED:
+            latest = replace(tried.rows[-n_rows:], patched=tried.trial(n_rows))
+            rows = latest[_of(latest, version)]
+            untried = max(share - _changed(rows), 0) if len(rows) and measure.metric == "accuracy" else 0
+    gain = Gain.on(rows, measure)
+    return rows, replace(gain, high=gain.high + untried)  # a trial understates a patch that still learns this fast
 
 
 def effect_of(state: State, recent: Rows, patched: Array) -> Config:

@@ -96,7 +96,8 @@ def _next(state: State, intake: Intake, borders: list[int], log: Log, policy: Po
     n_judged = max(_LEAST_JUDGED, min(len(new), n_learned // 5, _MOST_JUDGED), n_last)
     n_judged = sum(sizes) if crossed else min(n_judged, sum(sizes)) if tests_itself(learner) else n_judged
     familiar = state.familiar or (Familiar.of(state.schema, state.recent.X, None) if state.recent else None)
-    learned = replace(state, learner=learner, familiar=Familiar.of(state.schema, new.X, familiar))
+    bias = state.bias if state.bias and n_learned - state.bias[1] < n_judged else None  # while such labels are judged
+    learned = replace(state, learner=learner, familiar=Familiar.of(state.schema, new.X, familiar), bias=bias)
 
     def trial(n_rows: int) -> Any:
         """The answers on the latest rows, after learning the rest of their batch."""

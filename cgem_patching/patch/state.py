@@ -36,7 +36,7 @@ class Version:
 class State:
     __stored__ = (
         "patch",
-        "learner schema roles classes scoring spellings batch_size recent seen familiar latest version in_use versions",
+        "learner schema roles classes scoring spellings batch_size recent seen familiar latest version in_use versions bias",
     )
 
     learner: Any
@@ -53,6 +53,8 @@ class State:
     version: Version
     in_use: bool = False
     versions: list[str] | None = None  # of the deployed model, whose answers it corrects; None is any
+    # What labels last seemed to be chosen by: "features", "errors" or "class"; and the rows learned by then.
+    bias: tuple[str, int] | None = None
 
     @property
     def measure(self) -> Measure:
@@ -64,7 +66,7 @@ class State:
 
     def __restored__(self, version: int) -> None:
         if version < 4:
-            vars(self).update(in_use=getattr(self.learner, "active_", True), versions=None)
+            vars(self).update(in_use=getattr(self.learner, "active_", True), versions=None, bias=None)
             vars(self.version.verdict or Verdict()).update(in_use=self.in_use)
 
     @classmethod

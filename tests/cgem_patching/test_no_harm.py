@@ -177,6 +177,12 @@ class TestVersions:
         assert cp.load(model).history()[-1].n_learned == 1600
         assert [path.name for path in model.parent.iterdir()] == ["m"]
 
+    def test_the_lock_of_a_killed_update_stops_nothing(self, model, parcels):
+        model.with_name(".m.lock").touch()
+        (patch := cp.load(model)).update(parcels(100, 1))
+        patch.save(model)
+        assert cp.load(model).history()[-1].n_learned == 1600
+
     def test_two_threads_both_count(self, patch, parcels):
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(patch.update, [parcels(100, 1), parcels(200, 2)]))

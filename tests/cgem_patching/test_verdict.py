@@ -111,6 +111,9 @@ def test_errors_that_are_labeled_three_times_as_often_leave_it_undecided():
     log["p"] = expit(3 * log["a"])
     log = log.assign(predicted=(log["p"] > 0.5) * 1, actual=(rng.random(8000) < log["p"]) * 1)
     drawn = rng.random(8000) < np.where(log["actual"] == log["predicted"], 0.1, 0.3)
-    verdict = fitted(log.assign(actual=log["actual"].where(drawn)), scores={1: "p"}).verdict_
+    log["actual"] = log["actual"].where(drawn)
+    verdict = (patch := fitted(log[:7900], scores={1: "p"})).verdict_
     assert (verdict.outcome, verdict.in_use) == ("undecided", False) and verdict.low < 0 < verdict.gain
     assert {"unfair_labels", "gain_may_be_bias"} <= codes(verdict)
+    verdict = patch.update(log[7900:].dropna())
+    assert (verdict.outcome, verdict.in_use) == ("undecided", False)
