@@ -19,6 +19,7 @@ extras:
   teaching: 1
   deep_teaching: 0
   cbpe: 0
+  few_labels: 0
 cold_start: {repetitions: 1, controls: 0, n_labels: 160, every: 160}
 analytical: {n_batches: 50, n_runs: 3, repetitions: 1}
 real: {n_batches: 100, n_runs: 2, repetitions: 1}
