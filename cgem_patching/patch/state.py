@@ -36,7 +36,8 @@ class Version:
 class State:
     __stored__ = (
         "patch",
-        "learner schema roles classes scoring spellings batch_size recent seen familiar latest version in_use versions bias",
+        "learner schema roles classes scoring spellings batch_size recent seen familiar latest version in_use "
+        "versions bias",
     )
 
     learner: Any
