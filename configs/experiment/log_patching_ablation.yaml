@@ -1,15 +1,7 @@
-# The library's learner, a period a batch, on the development logs.
+# The library's learner, a period a batch, on the four development logs that take least time.
 protocol: log_patching
 repetitions: ${profile.extras.peers}
-dataset:
-  - log_airline_tweets
-  - log_bank_marketing
-  - log_census_employment
-  - log_electricity
-  - log_gas_sensor
-  - log_occupancy
-  - log_spam
-  - log_weather_aus
+dataset: [log_airline_tweets, log_census_employment, log_electricity, log_occupancy]
 learner: {kind: library, version: 2, without: []}
 variant:
   - {from: default, label: All ideas}

@@ -1,5 +1,5 @@
 protocol: few_labels
-repetitions: ${profile.extras.fresh_splits}
+repetitions: ${profile.extras.few_labels}
 dataset: [embedded_tweets, embedded_newsgroups, embedded_caltech]
 n_labels: 100
 variant:
