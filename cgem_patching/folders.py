@@ -32,8 +32,12 @@ def root_of(source: Path) -> Path:
 
 def holds(source: Any, path: Path) -> bool:
     """Whether a file at ``path`` would be read as a part of ``source``."""
-    if not isinstance(source, str | os.PathLike) or "://" in str(source) or not is_folder(source := Path(source)):
+    if not isinstance(source, str | os.PathLike) or "://" in str(source) or not is_folder(Path(source)):
         return False
+    return _holds(Path(source), path)
+
+
+def _holds(source: Path, path: Path) -> bool:
     root, path = root_of(source), path.resolve()
     if not path.is_relative_to(root.resolve()) or _is_hidden(below := path.relative_to(root.resolve())):
         return False

@@ -55,7 +55,7 @@ class _Service:
         return Response(text, status, media_type="application/json")
 
     def _answer(self, body: bytes) -> str:
-        _warned.set(said := {})
+        _warned.set(said := dict[str, None]())
         answers = predictions(self.served.patch, rows_of(body))
         self.rows.inc(len(answers))
         self.changed.inc(sum(answer["changed"] for answer in answers))

@@ -39,7 +39,7 @@ _LOG = (
 
 def _race(days: Path, n_rows: int, peers: dict[str, tuple[list[Any], dict[str, Any]]]) -> Iterator[list[str]]:
     monitor = [*_OURS, "monitor", days, *_ROLES, *_PERIODS]
-    runs = {"monitor --id": ([*monitor, "--id", "id"], {}), "monitor": (monitor, {})} | peers
+    runs: dict[str, Any] = {"monitor --id": ([*monitor, "--id", "id"], {}), "monitor": (monitor, {})} | peers
     found = {name: measured(*words, **options) for name, (words, options) in runs.items()}
     for name, (wall, cpu, peak) in found.items():
         ratios = f"{wall / found['monitor --id'][0]:.2f}×", f"{cpu / found['monitor --id'][1]:.2f}×"
@@ -79,7 +79,7 @@ def _patching(days: Path, n_rows: int, scratch: Path) -> Iterator[list[str]]:
 
 
 def tables(folder: Folder) -> Iterator[Table]:
-    speeds, patches, loads = [], [], []
+    speeds, patches, loads = list[Any](), list[Any](), []
     peer = [Path(__file__).parents[1] / "peers" / "nannyml_folder.py"], {"python": nannyml_python()}
     environ["NML_DISABLE_USAGE_LOGGING"] = "1"
     with tempfile.TemporaryDirectory() as scratch:

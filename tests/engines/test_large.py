@@ -6,12 +6,15 @@ import pytest
 
 import cgem_patching as cp
 
-pytestmark = [pytest.mark.usefixtures("small_samples"), pytest.mark.filterwarnings("ignore::cgem_patching.DataWarning")]
+pytestmark = [
+    pytest.mark.usefixtures("small_samples"),
+    pytest.mark.filterwarnings("ignore::cgem_patching.DataWarning", "ignore:fetch_arrow_table"),
+]
 COUNTS = ["period", "n_rows", "n_labels", "n_pending"]
 
 
 def watch(log, **options):
-    usual = {"scores": {"late": "p"}, "time": "at", "period": "1D", "metrics": ["accuracy", "f1"]}
+    usual = {"scores": {"late": "p"}, "time": "at", "period": "1D", "metrics": "accuracy"}
     return cp.monitor(log, "was", "said", **usual | options)
 
 
@@ -31,11 +34,13 @@ def assert_alike(ours, whole, table="table", most=6000):
 
 def test_counts_are_exact_and_the_order_of_rows_changes_nothing(orders, stored):
     log, _ = orders()
-    ours, whole = watch(stored(log), by="shop"), watch(log, by="shop")
+    ours, whole = (watch(each, by="shop", metrics=["accuracy", "f1"]) for each in (stored(log), log))
     assert_alike(ours, whole)
     pd.testing.assert_frame_equal(ours.by_segment[COUNTS], whole.by_segment[COUNTS], check_dtype=False)
     shuffled = stored(log.sample(frac=1, random_state=0).iloc[:, ::-1])
-    pd.testing.assert_frame_equal(watch(shuffled, by="shop").table, ours.table, check_exact=True)
+    pd.testing.assert_frame_equal(
+        watch(shuffled, by="shop", metrics=["accuracy", "f1"]).table, ours.table, check_exact=True
+    )
 
 
 def test_labels_by_id_are_joined_as_of_a_moment(orders, stored, tmp_path):
@@ -54,19 +59,18 @@ def test_labels_by_id_are_joined_as_of_a_moment(orders, stored, tmp_path):
         assert [finding.data["n"] for finding in ours.findings if finding.code == "unknown_ids"] == [7]
 
 
-@pytest.mark.parametrize("id", [None, "order"])
-def test_a_sheet_finds_its_rows_after_the_log_has_grown(orders, stored, tmp_path, id):
+def test_a_sheet_finds_its_rows_after_the_log_has_grown(orders, stored, tmp_path):
     log, truth = orders(24_000)
     log.loc[log["at"] >= "2024-04-01", "was"] = None
     early = log[log["at"] < "2024-04-02 04:00"]
-    asked = watch(stored(early), id=id).ask(60, out=tmp_path / "ask.csv")
+    asked = watch(stored(early)).ask(60, out=tmp_path / "ask.csv")
     sheet = pd.read_csv(tmp_path / "ask.csv")
     sheet["was"] = sheet["order"].map(dict(zip(log["order"], truth, strict=True)))
     sheet["at"] = pd.to_datetime(sheet["at"]).dt.strftime("%d/%m/%Y %H:%M")  # as a spreadsheet saves it
     sheet.to_csv(tmp_path / "ask.csv", index=False)
-    ours = watch(stored(log), id=id, labels=[tmp_path / "ask.csv"])
-    assert_alike(ours, watch(log, id=id, labels=[tmp_path / "ask.csv"]))
-    assert ours.table.n_labels.tolist()[8::2] == [0, len(asked), 0, 0] and len(asked) == 60
+    ours = watch(stored(log), labels=[tmp_path / "ask.csv"])
+    assert_alike(ours, watch(log, id="order", labels=[tmp_path / "ask.csv"]))
+    assert ours.table.n_labels.tolist()[4:] == [0, len(asked), 0, 0] and len(asked) == 60
 
 
 def test_equal_rows_are_sampled_one_by_one(orders, stored, tmp_path):

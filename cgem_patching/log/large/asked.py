@@ -65,9 +65,9 @@ def _same_time(scan: Scan, table: Any, sheets: list[Piece], time: str) -> list[A
 
 
 def _same_cells(scan: Scan, table: Any, sheets: list[Piece], roles: Roles) -> list[Any]:
-    others = map(plain, filter(None, [roles.target, roles.time, roles.chance, roles.label_time, CHANCE]))
-    names = set.intersection(*({plain(name) for name in each.sheet.names} for each in (scan, *sheets))) - set(others)
-    cells = {name: pd.concat([texts(sheet[name]).to_pandas() for sheet in sheets]) for name in sorted(names)}
+    others = set(map(plain, filter(None, [roles.target, roles.time, roles.chance, roles.label_time, CHANCE])))
+    names = set(map(plain, scan.sheet.names)).intersection(*(map(plain, each.sheet.names) for each in sheets))
+    cells = {name: pd.concat([texts(sheet[name]).to_pandas() for sheet in sheets]) for name in sorted(names - others)}
     tests: list[Any] = []
     for name in sorted(cells, key=lambda name: -cells[name].nunique()):
         value, text = table[scan.name(name)], cells[name].str.removeprefix("'")

@@ -114,7 +114,7 @@ def _bucket(scan: Scan, table: Any, plan: Plan, clock: Clock | None, first: floa
     if clock and not clock.dated and span_of(plan.period):
         if (moment := unix_ticks(table.turn, first, last)) is None:
             return table.turn
-        days = np.ptp(as_dates(np.array([first, last]))) / np.timedelta64(1, "D")
+        days = np.ptp(np.asarray(as_dates(np.array([first, last])))) / np.timedelta64(1, "D")
     elif clock and clock.dated and (plan.period is not None or last - first > 4 * DAY):
         days, moment = (last - first) / DAY, on_the_clock(table.turn, clock.zone, first, last)
     else:

@@ -64,11 +64,18 @@ def database_sheet(source: Any, dialect: Dialect) -> Database:
         with querying(name):
             if table.get_backend().name == "pyspark":  # whose results do not come piece by piece
                 check_size(name, sheet.count(), len(schema))
-            for batch in table.to_pyarrow_batches(chunk_size=max(1, CELLS_A_PIECE // len(schema))):
+            for batch in _batches(table, max(1, CELLS_A_PIECE // len(schema))):
                 yield Piece(sheet, batch.cast(schema).columns, np.zeros(len(batch), int), UNPLACED)
 
     sheet.pieces = pieces()
     return sheet
+
+
+def _batches(table: Any, size: int) -> Any:
+    if (backend := table.get_backend()).name != "duckdb":
+        return table.to_pyarrow_batches(chunk_size=size)
+    table.limit(0).to_pyarrow()  # which makes tables in memory known to DuckDB
+    return backend.con.sql(backend.compile(table)).to_arrow_reader(size)  # Ibis 12 calls a method that DuckDB 2 lacks
 
 
 def portable(table: Any) -> Any:
