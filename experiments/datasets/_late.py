@@ -31,7 +31,7 @@ class LateLog:
 
     def frame(self) -> pd.DataFrame:
         """As a user would have it in the end: with `time`, `label_time`, and `actual` where one was reported."""
-        frame = self.log.frame().assign(time=self.time, label_time=self.label_time)
+        frame = self.log.frame().copy().assign(time=self.time, label_time=self.label_time)
         return frame.assign(actual=frame["actual"].where(self.label_time.notna()))
 
     def known(self, t: int) -> np.ndarray:
