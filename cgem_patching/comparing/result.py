@@ -108,9 +108,8 @@ class Comparison:
         contest, self._metric = contest_of(log, roles, judge, metric)
         self._log, self._contest, self._choices, self._inputs = log, contest, choices, inputs
         self._names, self._design = [each.prediction for each in roles], design_of(log, contest)
-        self._telling = [name for each in roles for name in (each.prediction, *each.scores.values())] + [
-            *filter(None, [judge])
-        ]
+        self._telling = [name for each in roles for name in (each.prediction, *each.scores.values())]
+        self._telling += [judge] if judge else []
         self._segments = segments_of(log, by) if by else None
         self._standings = standings = Standings(contest, self._design)
         self.difference, self.low, self.high = standings.differences[1][:3]
@@ -118,15 +117,17 @@ class Comparison:
         self.metric, self.n_rows = self._metric.meant, len(log)
         self.n_disagreements, self.n_labels = int(contest.disputed.sum()), int(np.sum(contest.y != NONE))
         for name in (*names_of(choices.ignore), *names_of(choices.keep), *names_of(choices.category)):
-            log.table.sheet.positions(name) or log.table.sheet.position(name)
+            if not log.table.sheet.positions(name):
+                log.table.sheet.position(name)  # which refuses it now, and not when the regions are first used
         self._explain()
         self.findings = list(log.findings)
         self.notes = notes_of(self.findings)
 
     def _explain(self) -> None:
         contest, found, sampled = self._contest, self._log.findings, self._design.weights > 0
-        target, columns = self._log.roles.target, set(self._log.table.sheet.names) - set(self._telling)
-        if not self.n_labels and (near := get_close_matches(target, sorted(columns - {target}), 1, 0.8)):
+        target, source = self._log.roles.target, self._log.source
+        columns = source.sheet.names if source and not source.sheet.positions(target) else []
+        if not self.n_labels and (near := get_close_matches(target, columns, 1, 0.8)):
             found.add("target_missing", column=target, near=near[0])
         if self.n_labels and not sampled[~contest.disputed].any() and (contest.y == NONE)[~contest.disputed].any():
             found.add("only_disagreements" if contest.is_additive else "agreements_needed", metric=self._metric.words)

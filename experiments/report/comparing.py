@@ -103,7 +103,8 @@ def _targets(found: pd.DataFrame, wanted: dict[str, float]) -> Table:
     notes = [
         "Plain means over data sets. Random rows get McNemar's statistic, and the plain mean as their estimate. A set "
         "on which all its rows would not give the power has no ratio of labels. Equal models are looked at after "
-        "every 20 labels, up to 600."
+        "every 20 labels, up to 600. In the paper profile a set has 150 draws and 80 sessions, so the worst of "
+        "them is in part luck."
     ]
     return Table("comparing_targets", "Targets of compare", _TARGETS, rows, notes, 2)
 
@@ -157,7 +158,9 @@ def _judge_targets(found: pd.DataFrame, wanted: dict[str, float]) -> Table:
     notes = [
         "The old model's accuracy, from the same 100 random labels and no scores; plain means over data sets. PPI++ is "
         "ppi-python's. One poor judge is shuffled, and the other repeats the model in four rows of five; the "
-        "width is the larger of theirs, over that without a judge. compare also sees the new model's answers."
+        "width is the larger of theirs, over that without a judge. compare also sees the new model's answers. Each "
+        "of tweets, newsgroups and CALTECH has 300 draws; a log has 100 for compare and 60 for monitor; a poor judge "
+        "has 30 and 20. With so few, one set's coverage is uncertain by 3 to 7 points."
     ]
     return Table("comparing_judge_targets", "Targets of the judge", _TARGETS, rows, notes, 2)
 

@@ -208,6 +208,13 @@ def test_an_abstention_is_wrong_and_no_class():
     assert silent.difference == pytest.approx(gain(log, truth))
 
 
+def test_a_mistyped_target_is_named():
+    log, truth = pets(200)
+    with pytest.warns(cp.DataWarning, match="If 'actual' holds the labels"):
+        cp.compare(log.assign(actual=truth), "actal", MODELS)
+    assert codes(cp.compare(log.assign(actual=truth, actal=None), "actal", MODELS)) == []
+
+
 def test_a_class_in_another_spelling_is_named():
     log, truth = pets(200)
     with pytest.warns(cp.DataWarning, match="only model 'new' answers 'kitten'"):
