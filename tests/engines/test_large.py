@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import cgem_patching as cp
+from cgem_patching.log.large import Plan
+from cgem_patching.log.reading import read_log
+from cgem_patching.log.roles import Roles
 
 pytestmark = [
     pytest.mark.usefixtures("small_samples"),
@@ -154,3 +157,10 @@ def test_a_patch_learns_the_newest_rows_and_is_applied_to_all(orders, in_folder,
     assert patch.history()[-1].n_learned < 3000
     assert patch.apply_file(folder, tmp_path / "out.parquet").n_rows == len(log)
     assert np.mean(pd.read_parquet(tmp_path / "out.parquet")["patched"][drifted] == "late") > 0.9
+
+
+def test_the_sample_for_a_patch_does_not_make_random_labels_look_older(orders, in_folder):
+    log = read_log(in_folder(orders(40_000)[0]), Roles.of("was", "said", time="at"), None, plan=Plan(newest=True))
+    days = log.times[log.y == ""].astype("datetime64[D]")
+    counts = np.unique(days, return_counts=True)[1]
+    assert len(counts) == 4 and counts.max() < 1.4 * counts.min() and len(log) < 2500

@@ -53,10 +53,13 @@ def balanced_rates(strata: pd.DataFrame, cell: list[str], pair: list[str], n_row
 
 
 def fading_rates(strata: pd.DataFrame, n_rows: int) -> Array:
-    """A label's rate is one over the number of labels that are as new. Unlabeled rows keep step with the labels."""
+    """A label's rate is one over the number of labels that are as new.
+
+    Unlabeled rows get a fixed part of that rate. Any other rule would make the labels look older or newer than they
+    are, and so look selected.
+    """
     at = strata.bucket.rank(method="dense", na_option="top").to_numpy(int)
-    n, labeled, newest = strata.n.to_numpy(), strata.kind.to_numpy() > 0, min(NEWEST, n_rows / 10)
-    labels, others = (np.bincount(at, n * flags) for flags in (labeled, ~labeled))
-    of_labels, of_others = (np.minimum(1, newest / each[::-1].cumsum()[::-1].clip(1)) for each in (labels, others))
-    of_others = np.maximum(of_others / 4, of_labels * labels / others.clip(1))
-    return np.where(labeled, of_labels[at], of_others[at].clip(max=1))
+    n, labeled = strata.n.to_numpy(), strata.kind.to_numpy() > 0
+    as_new = np.bincount(at, n * labeled)[::-1].cumsum()[::-1]
+    rates = np.minimum(1, min(NEWEST, n_rows / 10) / as_new.clip(1))[at]
+    return np.where(labeled, rates, rates * min(1, n_rows / 3 / max(np.sum(n * rates, where=~labeled), 1)))
