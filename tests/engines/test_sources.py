@@ -26,7 +26,10 @@ def test_every_kind_of_source_gives_what_one_frame_gives(orders, in_folder, tmp_
         database.from_df(labels).create("labels")
     kinds = [in_folder, lambda rows: f"{in_folder(rows, 3, 'csv')}/part-*.csv", pl.from_pandas, pa.table, ibis.memtable]
     pairs = [(kind(bare), kind(labels.reset_index(drop=True))) for kind in kinds]
-    pairs += [(f"duckdb:///{tmp_path}/d.duckdb#log", f"duckdb:///{tmp_path}/d.duckdb#labels")]
+    pairs += [(f"duckdb:///{tmp_path}/d.duckdb#main.log", f"duckdb:///{tmp_path}/d.duckdb#labels")]
+    for name in ("none", "main.none", "no.ne"):
+        with pytest.raises(cp.UserError, match="Its tables are: 'labels', 'log'"):
+            watch(f"duckdb:///{tmp_path}/d.duckdb#{name}")
     expected = watch(log, id="order").table
     for rows, outcomes in pairs:
         pd.testing.assert_frame_equal(watch(rows, id="order", labels=outcomes).table, expected, check_dtype=False)

@@ -103,12 +103,11 @@ def _table_at(url: str, name: str | None) -> tuple[Any, str, str]:
         if hasattr(getattr(backend, "con", None), "close"):
             weakref.finalize(backend, backend.con.close)
         schema, _, bare = (name or "").partition(".")
-        known = backend.list_tables()
-        if name in known:
-            return backend.table(name), f"{shown}, table {name!r}", shown
-        if bare and schema in getattr(backend, "list_databases", list)():
-            with suppress(LookupError, _not_found()):
-                return backend.table(bare, database=(None, schema)), f"{shown}, table {name!r}", shown
+        for table, database in [(name, None)] * bool(name) + [(bare, (None, schema))] * bool(bare):
+            with suppress(_not_found()):
+                return backend.table(table, database=database), f"{shown}, table {name!r}", shown
+        # Ibis 12 cannot list the tables of DuckDB 2.
+        known = backend.con.sql("SHOW TABLES").fetchnumpy()["name"] if scheme == "duckdb" else backend.list_tables()
     what = f"{shown} has no table {name!r}" if name else f"Name a table of {shown} with --table"
     raise UserError(f"{what}. Its tables are: {listed(known, 12) or 'none'}.")
 
