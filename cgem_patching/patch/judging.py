@@ -100,14 +100,16 @@ def judged(
 
 def _evidence(rows: Rows, tried: Tried, share: float, version: str | None, measure: Measure) -> tuple[Rows, Gain]:
     """The ``rows``; or, if the patch now changes a far larger ``share``, the last half or quarter of its last batch."""
-    untried = 0.0
+    retried = False
     for n_rows in (tried.n_last // 2, tried.n_last // 4):
         if len(rows) and _far_more(share, rows) and n_rows >= _LEAST_TRIED:
             latest = replace(tried.rows[-n_rows:], patched=tried.trial(n_rows))
-            rows = latest[_of(latest, version)]
-            untried = max(share - _changed(rows), 0) if len(rows) and measure.metric == "accuracy" else 0
+            rows, retried = latest[_of(latest, version)], True
     gain = Gain.on(rows, measure)
-    return rows, replace(gain, high=gain.high + untried)  # a trial understates a patch that still learns this fast
+    if len(rows) and measure.metric == "accuracy" and (retried or (gain.high >= 0 and share > _most_changed(rows))):
+        # The test understates a patch that is still learning, by up to the changes that it has added since.
+        gain = replace(gain, high=gain.high + max(share - _changed(rows), 0))
+    return rows, gain
 
 
 def effect_of(state: State, recent: Rows, patched: Array) -> Config:
@@ -129,9 +131,14 @@ def _changed(rows: Rows) -> float:
     return float(np.mean((rows.patched != rows.answers) * rows.counts))
 
 
-def _far_more(share: float, rows: Rows) -> bool:
+def _most_changed(rows: Rows) -> float:
+    """An upper bound: two standard errors more, and the rule of three."""
     tested, n = _changed(rows), len(rows) ** 2 / (rows.counts @ rows.counts)
-    return bool(share > _FAR_MORE * (tested + 2 * np.sqrt(tested / n) + 3 / n) + _MARGIN)
+    return float(tested + 2 * np.sqrt(tested / n) + 3 / n)
+
+
+def _far_more(share: float, rows: Rows) -> bool:
+    return share > _FAR_MORE * _most_changed(rows) + _MARGIN
 
 
 def _versions(before: State, rows: Rows, measure: Measure, current: str, outcome: str) -> list[str]:

@@ -30,7 +30,7 @@ def accuracies(data: Data, repetition: int, *, seed: int, n_labels: int, penalti
         patched = patch.apply(frame[half:].drop(columns="actual"))["patched"].to_numpy(object)
     classes, said = np.union1d(list(scores), data.y), frame["predicted"].to_numpy(object)[half:]
     offset = np.log(frame.reindex(columns=[f"score {c}" for c in classes], fill_value=0).to_numpy() + _LEAST_SCORE)
-    X, y = normalize(np.stack(frame["embedding"]).astype(float)), np.searchsorted(classes, data.y)
+    X, y = normalize(np.stack(frame["embedding"]).astype(float)), np.asarray(np.searchsorted(classes, data.y))
     result: Config = {
         "frozen": float(np.mean(said == data.y[half:])),
         "patch": float(np.mean(patched == data.y[half:])),

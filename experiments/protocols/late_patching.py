@@ -30,7 +30,8 @@ def _patched(late: LateLog, first: int, learner: Config, seed: int) -> tuple[Arr
 
     An update that is refused leaves the patch as it was.
     """
-    log, frame, given, verdicts, refused = late.log, late.frame(), [], [], 0
+    log, frame, verdicts, refused = late.log, late.frame(), [], 0
+    given: list[Array] = []
     told: Config = {"label_time": "label_time", "matures": f"{late.matures}D", "default": late.default}
     settings: Config = {"scores": {label: f"score {label}" for label in log.scores}, "keep": list(log.features)}
     patch = cp.Patch("actual", "predicted", time="time", seed=seed, **settings, **told if learner["told"] else {})

@@ -117,3 +117,11 @@ def test_errors_that_are_labeled_three_times_as_often_leave_it_undecided():
     assert {"unfair_labels", "gain_may_be_bias"} <= codes(verdict)
     verdict = patch.update(log[7900:].dropna())
     assert (verdict.outcome, verdict.in_use) == ("undecided", False)
+
+
+def test_the_readmes_verdict_is_true_of_the_next_week(demo):
+    patch = cp.Patch("actual", "predicted", scores="p_late", time="sent").fit(demo / "parcels.csv")
+    verdict, applied = patch.verdict_, patch.apply(pd.read_csv(demo / "next_week.csv"))
+    y = applied["parcel_id"].map(pd.read_csv(demo / "outcomes.csv", index_col=0)["actual"])
+    assert verdict.helps and verdict.would_change == pytest.approx(applied["changed"].mean(), abs=0.05)
+    assert verdict.low < (applied["patched"] == y).mean() - (applied["predicted"] == y).mean() < verdict.high
