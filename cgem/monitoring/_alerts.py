@@ -36,7 +36,7 @@ class Falls:
     def alerts(self, changed: Callable[[], Array]) -> Array:
         """``changed`` says in which periods the labels have shown a change. A fall may also be plain without them."""
         alert, raised = np.zeros(len(self.fall), bool), self._raised(changed)
-        level, standard, by_labels, recovered = *self._in_reference(), True, []
+        level, standard, by_labels, recovered = *self._in_reference(), True, list[int]()
         for t in range(self.n_reference, len(self.fall)) if raised.any() or level is not None else ():
             if raised[t]:
                 by_labels = bool(self.n_labels[t]) or (by_labels and level is not None)

@@ -71,7 +71,7 @@ class Estimates:
     @cached_property
     def sure_right(self) -> list[Array]:
         ends = [part.sure.right() if part.sure else [self._known(part).right.sum()] * 2 for part in self.parts]
-        return [sum(end) for end in zip(*ends, strict=True)]
+        return [np.asarray(sum(end)) for end in zip(*ends, strict=True)]
 
     @cached_property
     def sure_of_classes(self) -> list[Counts]:
@@ -144,7 +144,7 @@ class Estimates:
         # Bins blur the order of the scores. The same blur in the expected value is taken out again.
         blur = np.nan_to_num(measured(likely) - measured(likely, bins, centres))
         draws = of_scores(name, centres, positives, size - positives, fpr)
-        sure_ends = [(of_scores(name, centres, *end, fpr) + blur).clip(0, 1) for end in ends]
+        sure_ends = [(of_scores(name, centres, end[0], end[1], fpr) + blur).clip(0, 1) for end in ends]
         central = measured(y == k) if self.exact else np.nan
         if self.cbpe is not None:
             central = measured(np.concatenate([part.cbpe[:, k] for part in self.parts]))  # type: ignore[index]

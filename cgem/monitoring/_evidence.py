@@ -41,7 +41,11 @@ class Evidence:
     def of(cls, ratios: list[dict[str, Array]]) -> Self:
         stacked, statistics = {kind: np.array([each[kind] for each in ratios]) for kind in _WEIGHTS}, {}
         for kind, steps in stacked.items():
-            found, last, cap = np.empty(steps.shape), -np.inf, np.log(_CAP * THRESHOLD * steps[0].size / _WEIGHTS[kind])
+            found, last, cap = (
+                np.empty(steps.shape),
+                np.array(-np.inf),
+                np.log(_CAP * THRESHOLD * steps[0].size / _WEIGHTS[kind]),
+            )
             for t, ratio in enumerate(steps):  # a period without labels is no chance for a change to show
                 found[t] = last = np.where(ratio == 0, last, np.minimum(np.logaddexp(last, 0) + ratio, cap))
             statistics[kind] = np.log(np.exp(found).mean(axis=2) + 1e-300)

@@ -249,7 +249,7 @@ class Monitor:
             raise ValueError("The first periods must hold the reference, and the log must have no pending rows.")
         rows = slice(0, log.periods[n_periods - 1].stop)
         parts = {name: getattr(log, name) for name in (each.name for each in fields(log))}
-        cut = {name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray)}
+        cut: dict[str, Any] = {name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray)}
         new = replace(log, periods=log.periods[:n_periods], **cut)
         new.calibration = log.calibration[0][rows], log.calibration[1][rows]
         other._history = self._history.until(n_periods, new)

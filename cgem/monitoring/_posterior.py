@@ -89,13 +89,14 @@ class Posterior:
     def positives(self, k: int, rows: Array, bins: Array, n_bins: int, n: int) -> Array:
         """The first n draws of how many of the unlabeled ``rows`` are of class k, in each bin of its score."""
         period, rng = self.period, np.random.default_rng([*self.seed, 2, k])
+        assert period.scores is not None
         flagged = period.prediction[rows] == k
         cells = Cells(bins, flagged, self._unreached[rows])
         risk, hidden = self.risks(rows, cells, n), cells.mean(self.confusions[rows, k], self.risk[rows])
         flagged, place = (
             cells.first(flagged),
             cells.mean(period.scores[rows, k].argsort().argsort() / len(rows), period.weight[rows]),
-        )  # type: ignore[index]
+        )
         for side in (flagged, ~flagged):  # errors may tilt towards either end of the scores, and be as many
             due = risk.mean(axis=0) * cells.size * side + 1e-300
             centred = place - due @ place / due.sum()

@@ -81,7 +81,7 @@ def contrasts_of(counts: Array) -> Array:
     if len(counts) == 2:
         return np.array([[1.0], [-1.0]])
     place = np.argsort(np.argsort(-counts, kind="stable"))
-    n = min(np.count_nonzero(counts) + 1, len(counts), _MOST_GROUPS)
+    n = min(int(np.count_nonzero(counts)) + 1, len(counts), _MOST_GROUPS)
     return np.asarray(np.eye(n)[np.minimum(place, n - 1)] - 1 / n)
 
 

@@ -135,7 +135,7 @@ def _confusions(
     mixture = np.log((1 - JUMP) * softmax(mixture) + JUMP * _MIXTURE_PRIOR / _MIXTURE_PRIOR.sum())
     mixture = mixture + np.log(_MIXTURES @ [part[errors, y] for part in sources] + 1e-9) @ weight
     shares = softmax(mixture) @ _MIXTURES
-    hidden = sum(share * part for share, part in zip(shares, sources, strict=True))
+    hidden = np.asarray(sum(share * part for share, part in zip(shares, sources, strict=True)))
     found, expected = np.bincount(y, weight, n), weight @ hidden[errors]
     expected *= (expected.sum() + 1e-9) / (expected @ np.exp(by_class.mean) + 1e-9)  # the effects only share errors out
     poisson = found[:, None] * GRID - expected[:, None] * np.exp(GRID)

@@ -112,7 +112,7 @@ def add_labels(parser: Any) -> None:
 def dialect_of(args: Namespace) -> Any:
     from ..sources.sheet import Dialect
 
-    return Dialect(**{field.name: getattr(args, field.name, field.default) for field in fields(Dialect)})
+    return Dialect(**{field.name: getattr(args, field.name) for field in fields(Dialect) if field.name in args})
 
 
 def roles_of(args: Namespace) -> dict[str, Any]:

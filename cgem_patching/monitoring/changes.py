@@ -27,7 +27,7 @@ def shifted(timeline: Timeline) -> pd.DataFrame:
         found[:, own] = 0
         moved = moved_shares(timeline)
         for t in np.flatnonzero(found.any(axis=1) | moved.any(axis=1)):
-            each = {}
+            each: dict[Any, tuple[Any, ...]] = {}
             for j in np.argsort(-found[t], kind="stable")[: np.count_nonzero(found[t])]:
                 change = _direction(X[: starts[n], j], X[starts[t] : starts[t + 1], j], features.levels.get(j))
                 each.setdefault(timeline.sources.get(features.names[j], j), (features.names[j], found[t, j], *change))

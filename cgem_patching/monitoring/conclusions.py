@@ -1,5 +1,7 @@
 """What the estimates say, as findings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cgem.monitoring import Track
@@ -60,7 +62,9 @@ def _fall(tables: Tables, track: Track) -> Config:
     return {"estimate": float(track.estimate[t]), "reference": track.reference, "since": names[track.since or 0]}
 
 
-def _worst(tables: Tables, tracks: list[tuple[str | None, Metric, Track]]) -> dict[str | None, tuple[Metric, Config]]:
+def _worst(
+    tables: Tables, tracks: Sequence[tuple[str | None, Metric, Track]]
+) -> dict[str | None, tuple[Metric, Config]]:
     """The groups with the largest alerted falls, each with its first alerted metric."""
     found: dict[str | None, tuple[Metric, Config]] = {}
     for name, metric, track in tracks:

@@ -112,7 +112,7 @@ def _scored(monitor: Monitor, y: Array, world: World, start: int, steady: bool) 
     """Coverage of accuracy and of the first class's recall, and whether an alert has come since the ``start``."""
     right, actual = ((part).reshape(-1, world.size) for part in (y == world.prediction[: len(y)], y == 0))
     truths = {"": right.mean(axis=1), "class_": (right & actual).sum(axis=1) / actual.sum(axis=1)}
-    tracks, found = {"": monitor.track(), "class_": monitor.track("recall", 0)}, {}
+    tracks, found = {"": monitor.track(), "class_": monitor.track("recall", 0)}, dict[str, Array]()
     for name, track in tracks.items():
         truth = truths[name]
         found |= {
