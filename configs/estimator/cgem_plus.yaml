@@ -1,4 +1,4 @@
 label: CGEM+
-version: 2
+version: 3
 model:
   _target_: cgem.CGEMPlus

@@ -1,3 +1,3 @@
 defaults: [beyond_cbpe, _self_]
-dataset: [wdbc, voc2012, outdoor, celeba]
+dataset: [wdbc, {from: voc2012, source: {stand_in: resnet50}}, outdoor, celeba]
 query: [random, uncertainty]

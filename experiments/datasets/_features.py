@@ -1,5 +1,7 @@
 """Data sets in feature files: ``features/<data set>_<extractor>.npz``."""
 
+from string import digits
+
 import numpy as np
 
 from cgem_patching.errors import Unavailable
@@ -8,10 +10,17 @@ from cgem_patching.sources.features import read_features
 from ._types import Data, Folder, checksum_of
 
 
-def feature_file(folder: Folder, name: str, extractor: str, paper_rows: int | None = None) -> Data:
-    """The file with the paper's ``extractor`` if it is there; else another extractor's, as a stand-in."""
+def feature_file(
+    folder: Folder, name: str, extractor: str, paper_rows: int | None = None, stand_in: str | None = None
+) -> Data:
+    """The file with the paper's ``extractor`` if it is there; else that of ``stand_in``; else any other.
+
+    By default the stand-in is of the extractor's family: VGG16's accuracies are far closer to VGG19's than ResNet's.
+    """
     wanted = folder.path / "features" / f"{name}_{extractor}.npz"
-    found = [wanted] if wanted.exists() else sorted(wanted.parent.glob(f"{name}_*.npz"))
+    preferred = f"{name}_{stand_in or extractor.rstrip(digits)}"
+    present = wanted.parent.glob(f"{name}_*.npz")
+    found = sorted(present, key=lambda file: (file != wanted, not file.name.startswith(preferred), file))
     if not found:
         raise Unavailable(
             f"Get the images (see docs/data.md) and run "

@@ -113,6 +113,8 @@ class Planner:
         plain = {key: value for key, value in context.items() if key != "estimators"}
         labels = {group: f"${{{group}.label}}" for group in axes}
         protocol = resolved(plain | {"protocol": context["protocol"] | {"labels": labels}}, "protocol")
+        if most := (protocol.get("most_repetitions") or {}).get(context.get("classifier", {}).get("name")):
+            protocol["repetitions"] = min(protocol["repetitions"], most)
         about = {"experiment": experiment, "protocol": protocol["name"], **protocol["about"]}
         about |= {group: str(label) for group, label in protocol["labels"].items()}
         about |= {"profile": context["profile"]["name"], "profile_note": context["profile"]["note"]}
@@ -129,7 +131,7 @@ class Planner:
         recorded_as = (protocol["source"] or {}).pop("recorded_as", {})
         found = self._checksum(protocol["source"])
         if protocol["source"]:
-            self.plan.sources[about["dataset"]] = protocol["source"]
+            self.plan.sources.setdefault(about["dataset"], protocol["source"])  # the papers' experiments come first
         cells = [
             Cell(
                 f"{name}/{i}",
@@ -145,11 +147,11 @@ class Planner:
         ]
         if not isinstance(found, str):
             cells = self._stored(cells)
-            self.plan.absent[about["dataset"]] = str(found)
+            self.plan.absent.setdefault(about["dataset"], str(found))
             if not isinstance(found, Unavailable):
                 self.plan.broken[about["dataset"]] = str(found)
             elif len(cells) < protocol["repetitions"]:
-                self.plan.skipped[about["dataset"]] = str(found)
+                self.plan.skipped.setdefault(about["dataset"], self.plan.absent[about["dataset"]])
                 if not cells and dataset.get("fallback"):
                     self._add_cells(context | {"dataset": self.catalog.get("dataset", dataset["fallback"])})
         unrecorded = any(cell.settings_key not in self.store.checksums for cell in cells)

@@ -94,6 +94,9 @@ def layout(name: str, title: str, rows: pd.DataFrame, groups: list[Group], detai
     ]
     body = [[*key[: len(names)], *(row.get(column, "–") for column in columns)] for key, row in cells.items()]
     notes = ["Ours ± its 95 % interval (the paper's, the difference)." if detailed else "Ours (the paper's)."]
+    few = rows[(rows["n_repetitions"] < rows["n_repetitions"].max()) & rows["dataset"].isin(set(labels) - {"average"})]
+    if fewer := [f"{r.classifier} on {labels[str(r.dataset)]}, {r.n_repetitions}" for r in few.itertuples()]:
+        notes.append(f"Repetitions: {rows['n_repetitions'].max()}; but {'; '.join(dict.fromkeys(fewer))}.")
     notes += ["Each value is the mean over the classifiers."] * int(drifting) + captions_of(groups)
     return Table(name, title, [*names, *columns], body, notes, len(names))
 

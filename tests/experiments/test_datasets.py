@@ -123,6 +123,9 @@ def test_the_papers_features_take_over_from_a_stand_in(tmp_path):
         "resnet50 features for vgg19, a subset of 2 rows",
         np.float32,
     )
+    write_features(features / "set_vgg16.npz", np.ones((2, 4)), ["a", "b"], ["1", "2"])
+    assert datasets.feature_file(folder, "set", "vgg19").note == "vgg16 features for vgg19"
+    assert datasets.feature_file(folder, "set", "vgg19", stand_in="resnet50").note == "resnet50 features for vgg19"
     write_features(features / "set_vgg19.npz", np.ones((2, 4)), ["a", "b"], ["1", "2"])
     assert not datasets.feature_file(folder, "set", "vgg19").stand_in
 
