@@ -16,6 +16,10 @@ from ._step import State, step
 from ._sure import Sure
 from ._tracks import Series
 
+# A reference period's labels may also have set its forecast, and its prior rests on nothing. Without this factor, the
+# interval of a generated log's only period covered 86 to 92 %.
+_IN_REFERENCE = 1.15
+
 
 @dataclass
 class History:
@@ -51,7 +55,9 @@ class History:
                 answers, log.segment.max() + 1, log.judge is not None, Memory(log.categorical, log.seed)
             )
         in_reference = t < log.n_reference or not state.age
-        return step(state, period, in_reference, not (in_reference or log.goes_by_scores(t)), [log.seed, t, version])
+        boosted = not (in_reference or log.goes_by_scores(t))
+        state, posterior = step(state, period, in_reference, boosted, [log.seed, t, version])
+        return state, replace(posterior, spread=_IN_REFERENCE) if t < log.n_reference else posterior
 
     def posteriors(self, t: int) -> dict[int, Posterior]:
         self.states(t + 1)

@@ -37,6 +37,7 @@ class Posterior:
     by_class: Effects
     seed: list[int]
     segment: int | None = None
+    spread: float = 1.0  # a factor on the coefficients' standard deviations
 
     def of_segment(self, segment: int) -> Self:
         rows = np.flatnonzero(self.period.segment == segment)
@@ -165,6 +166,7 @@ class Posterior:
         """Draws around the means in `risk`: coefficients, and the effects of answer, segment, reach and age."""
         rng, n, period = np.random.default_rng([*self.seed, 0]), self.n_draws, self.period
         coefficients, by_answer = self.regression.sample(n, rng) - self.regression.mean, self.by_answer.sample(n, rng)
+        coefficients = coefficients * self.spread
         if self.hidden.shape[1] == 2:  # each class has a term in the regression
             by_answer = 0 * by_answer
         else:  # the effects share the errors out, and the regression says how many there are
