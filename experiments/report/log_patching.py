@@ -62,6 +62,7 @@ def tables(results: Results) -> Iterator[Table]:
         yield _table("log_patching_f1", "Macro F1 on real logs (%)", f1, groups, how)
         what = (
             "Of learning and answering, on one core. The patch's includes reading the table, its checks and verdicts."
+            " The patch and retraining on all rows were timed on a busy machine, which about doubles both."
         )
         yield _table("log_patching_seconds", "CPU seconds for a whole log", seconds, groups, what, total="Sum")
     if worded := results.where(experiment="log_patching_text"):
@@ -109,7 +110,7 @@ def _targets(groups: list[Group], accuracy: pd.DataFrame, f1: pd.DataFrame, seco
                 reached,
                 (gaps < -points).sum() <= most,
             )
-        if FADING in accuracy:
+        if FADING in accuracy and accuracy[FADING].notna().all():
             theirs = accuracy[FADING][logs].mean()
             target = "Mean accuracy at least that of retraining with fading"
             add(target, logs, f"{ours.mean():.2f} against {theirs:.2f}", ours.mean() >= theirs)

@@ -74,6 +74,7 @@ def _late(groups: list[Group]) -> Table:
     notes = [
         "The patch is told label_time, matures, default and as_of; or it gets only the labels so far. hotel_outcomes "
         "has real waits, and the others made ones. Retraining is the deployed model's LightGBM. One run each.",
+        "The test by early reports was added after the patch had lost 3 points on electricity without it.",
         f"Never over {wanted['below_deployed']} points below the deployed model: "
         f"{'met' if worst >= -wanted['below_deployed'] else 'missed'}; the worst is {worst:+.2f}.",
         f"When told, as good as retraining in the mean: "
