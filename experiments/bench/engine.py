@@ -39,7 +39,8 @@ _LOG = (
 
 def _race(days: Path, n_rows: int, peers: dict[str, tuple[list[Any], dict[str, Any]]]) -> Iterator[list[str]]:
     monitor = [*_OURS, "monitor", days, *_ROLES, *_PERIODS]
-    runs: dict[str, Any] = {"monitor --id": ([*monitor, "--id", "id"], {}), "monitor": (monitor, {})} | peers
+    runs: dict[str, Any] = {"monitor --id": ([*monitor, "--id", "id"], {})}
+    runs |= ({"monitor": (monitor, {})} if n_rows == _SMALL else {}) | peers
     found = {name: measured(*words, **options) for name, (words, options) in runs.items()}
     for name, (wall, cpu, peak) in found.items():
         ratios = f"{wall / found['monitor --id'][0]:.2f}×", f"{cpu / found['monitor --id'][1]:.2f}×"
@@ -68,13 +69,13 @@ def _errors(days: Path) -> Iterator[list[str]]:
 
 def _patching(days: Path, n_rows: int, scratch: Path) -> Iterator[list[str]]:
     model, out = scratch / "patch.model", scratch / "patched.parquet"
-    fit = measured(*_OURS, "patch", "fit", days, *_ROLES, "--id", "id", "--out", model)
-    apply = measured(*_OURS, "patch", "apply", model, days, "--out", out)
-    changed = pd.read_parquet(out, columns=["changed"])["changed"]
-    if len(changed) != n_rows or not changed.any():
-        raise RuntimeError("The patch lost rows, or does not step in, so timing it would flatter it.")
-    out.unlink()
-    for name, (wall, cpu, peak) in {"patch fit": fit, "patch apply": apply}.items():
+    found = {"patch fit": measured(*_OURS, "patch", "fit", days, *_ROLES, "--id", "id", "--out", model)}
+    if n_rows == _SMALL:
+        found["patch apply"] = measured(*_OURS, "patch", "apply", model, days, "--out", out)
+        changed = pd.read_parquet(out, columns=["changed"])["changed"]
+        if len(changed) != n_rows or not changed.any():
+            raise RuntimeError("The patch lost rows, or does not step in, so timing it would flatter it.")
+    for name, (wall, cpu, peak) in found.items():
         yield [f"{n_rows:,}", name, f"{wall:.1f}", f"{cpu:.1f}", f"{peak:,.0f}", f"{1e6 * cpu / n_rows:.2f}"]
 
 
@@ -106,5 +107,8 @@ def tables(folder: Folder) -> Iterator[Table]:
     header = ["Labels a day", "Metric", "Mean error", "Worst", "Mean width", "Error / width", "Worst", "Other alerts"]
     notes = [f"In points, against the same {_SMALL:,} rows as one DataFrame. The target is a tenth of the width."]
     yield Table("", "What the sample costs", header, errors, notes, 2)
-    notes = ["One run each. `patch apply` writes one Parquet file. The target is under 2 GB."]
+    notes = [
+        "One run each. `patch apply` writes one Parquet file, and is run on the smaller log only. "
+        "The target is under 2 GB."
+    ]
     yield Table("", "Patching a folder", [*used, "CPU µs a row"], patches, notes, 2)

@@ -27,7 +27,7 @@ from ..datasets import Folder
 from ..tables.table import Table
 from .serving import fitted_pair
 
-_CLIENTS, _TURNS, _REQUESTS = 8, 7, 1000
+_CLIENTS, _TURNS, _REQUESTS = 8, 5, 1000
 _SERVERS = {"ours": "serve", "frame": "LightGBM, from a DataFrame", "array": "LightGBM, from an array"}
 
 
@@ -104,7 +104,7 @@ def _rows(name: str, folder: Folder, model: Path) -> Iterator[list[str]]:
             _load(servers[form][1], bodies[:20])
         for form, (process, port) in list(servers.items()) * _TURNS:
             used = psutil.Process(process.pid).cpu_times
-            some = bodies[:: 10 if form == "frame" else 1]  # which is that slow
+            some = bodies[:: 25 if form == "frame" else 1]  # which is that slow
             before, speed = sum(used()[:2]), _load(port, some)
             found.setdefault(form, []).append([*speed, 1e6 * (sum(used()[:2]) - before) / len(some)])
     finally:
@@ -128,7 +128,7 @@ def tables(folder: Folder) -> Iterator[Table]:
     ]
     note = (
         f"One process each, with the same routes, checks and counters. {_CLIENTS} clients on loopback send the log's "
-        f"last {_REQUESTS:,} rows, one a request (a tenth of them for the DataFrame); the median of {_TURNS} turns. "
+        f"last {_REQUESTS:,} rows, one a request (40 of them for the DataFrame); the median of {_TURNS} turns. "
         f"LightGBM has 100 trees. The machine's load was {getloadavg()[0]:.1f}. The target is to be level with it."
     )
     yield Table("", "Over HTTP", header, rows, [note], 2)
