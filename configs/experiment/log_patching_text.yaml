@@ -6,4 +6,4 @@ text: true
 learner: {kind: patch, version: 2}
 variant:
   - {from: default, label: Patch}
-  - {from: default, label: Retrain on all, set: {experiment: {learner: {kind: retrain, periods: null}}}}
+  - {from: default, label: Retrain on all, set: {experiment: {learner: {kind: retrain, version: 1, periods: null}}}}
