@@ -54,7 +54,9 @@ def estimate(contest: Contest, design: Design, model: int, baseline: int | None 
     lowest, highest = _extremes(contest, form, models)
     is_open, terms = highest > lowest, np.where(labeled, form.terms(np.arange(n), contest.y), (lowest + highest) / 2)
     missing, sampled = is_open & ~labeled, is_open & (design.weights > 0)
-    n_missing, n_sampled, reach = (np.bincount(design.strata, x) for x in (missing, sampled, missing * (highest - lowest)))
+    n_missing, n_sampled, reach = (
+        np.bincount(design.strata, x) for x in (missing, sampled, missing * (highest - lowest))
+    )
     blind, leverage = missing & (n_sampled == 0)[design.strata], (n_sampled > 0) * reach / np.maximum(n_sampled, 1)
     parts = [_Stratum(terms[~missing | blind].sum(), 0, 0, np.sum(terms[~missing] ** 2))]
     for stratum in np.flatnonzero(n_missing * n_sampled):

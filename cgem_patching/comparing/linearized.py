@@ -83,4 +83,6 @@ def _share_below(values: Array, known: Array, weights: Array) -> Array:
     """A tie counts half."""
     order = np.argsort(known)
     below = np.append(0, weights[order].cumsum()) / weights.sum()
-    return np.asarray((below[np.searchsorted(known[order], values)] + below[np.searchsorted(known[order], values, "right")]) / 2)
+    return np.asarray(
+        (below[np.searchsorted(known[order], values)] + below[np.searchsorted(known[order], values, "right")]) / 2
+    )

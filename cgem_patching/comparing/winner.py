@@ -10,7 +10,7 @@ _PRIOR_LABELS = 20  # it puts the boundary's lowest point at about 150 decisive 
 
 
 def boundary(n: float, alpha: float) -> float:
-    """The z that n labels must reach: Robbins' (1970) normal mixture, which equal models ever cross with chance alpha."""
+    """The z that n labels must reach: Robbins' (1970) normal mixture. Equal models cross it with chance alpha."""
     return float(np.sqrt((1 + _PRIOR_LABELS / n) * (np.log1p(n / _PRIOR_LABELS) - 2 * np.log(alpha))))
 
 

@@ -46,7 +46,9 @@ def comparison(result: Any, words: str) -> str:
     if len(decisive := result.decisive):
         lines.append("Rows that only some get right (--report shows them):")
         for right, rows in decisive.groupby("right", sort=False):
-            lines.append(f"  {right}: {', '.join(map(str, rows.index[:_MOST_ROWS]))}{', ...' * (len(rows) > _MOST_ROWS)}")
+            lines.append(
+                f"  {right}: {', '.join(map(str, rows.index[:_MOST_ROWS]))}{', ...' * (len(rows) > _MOST_ROWS)}"
+            )
     lines += [
         f"{region.better!r} beats {region.worse!r} where {region.rule}: by {region.n_wins:,} labels to "
         f"{region.n_losses:,}, in {100 * region.share:.0f} % of their disagreements."

@@ -46,7 +46,13 @@ def write_report(path: Path, result: Any, words: str, shown_first: list[str]) ->
         first=first["model"],
         models=[[row["model"], level(row), *_counted(row, "n_wins", "n_losses", "n_abstentions")] for row in table],
         segments=[
-            [row["segment"], row["model"], winners.get(row["segment"], "open"), lead(row), *_counted(row, "n_rows", "n_labels")]
+            [
+                row["segment"],
+                row["model"],
+                winners.get(row["segment"], "open"),
+                lead(row),
+                *_counted(row, "n_rows", "n_labels"),
+            ]
             for row in segments
         ],
         regions=[
