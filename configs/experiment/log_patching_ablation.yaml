@@ -1,7 +1,7 @@
-# The library's learner, a period a batch, on the development log that takes least time.
+# The library's learner, a period a batch, on the four development logs that take least time.
 protocol: log_patching
 repetitions: ${profile.extras.peers}
-dataset: [log_occupancy]
+dataset: [log_airline_tweets, log_census_employment, log_electricity, log_occupancy]
 learner: {kind: library, version: 2, without: []}
 variant:
   - {from: default, label: All ideas}

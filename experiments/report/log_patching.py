@@ -78,9 +78,9 @@ def tables(results: Results) -> Iterator[Table]:
     ):
         changes = each.sub(each["All ideas"], axis=0).assign(**{"All ideas": each["All ideas"]})
         note = "Accuracy (%) with all ideas, and its change without each. The library's learner, a period a batch."
-        note += " It is the one that takes least time, and patching gains little on it."
+        note += " These are the four that take least time, and leave out the two on which patching gains most."
         ordered = changes[list(dict.fromkeys(group["variant"] for group in ablated))]
-        yield _table("log_patching_ablation", "What each idea earns on a development log", ordered, ablated, note)
+        yield _table("log_patching_ablation", "What each idea earns on four development logs", ordered, ablated, note)
     yield from patch_trials.tables(results)
 
 
