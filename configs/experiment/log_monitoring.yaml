@@ -5,3 +5,5 @@ parts:
   - log_monitoring_late
   - log_monitoring_loop
   - log_monitoring_loop_all
+  - log_monitoring_loop_late
+  - log_monitoring_loop_all_late

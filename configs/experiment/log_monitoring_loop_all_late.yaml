@@ -2,3 +2,4 @@ defaults: [log_monitoring_loop, _self_]
 
 share: 1
 delay: 2
+repetitions: ${oc.select:profile.monitoring.late_loops,0}

@@ -85,7 +85,7 @@ def test_data_sets(resolved, name):
         data = Data(sparse.random(7200, 50, 0.1, format="csr", random_state=rng), np.repeat(groups, 600), "")
     elif name.startswith(("digits", "wdbc")):
         data = build(config["source"], None)
-    assert {"pools", "stream", "log"} & set(config)
+    assert {"pools", "stream", "log", "scenario"} & set(config) or name.startswith("embedded_")  # that is a log already
     if "pools" in config:
         assert len(build(resolved("dataset", name, "pools"), data, 0).train[1]) > 200
     if "stream" in config:

@@ -46,7 +46,7 @@ def test_records_become_tables_and_figures(data):
     assert float(errors["Monitor"]) < float(errors["Random labels"]) < 10 < 25 < float(errors["CBPE"])
     assert errors["Moving average"] == f"{100 * result['controls']['40']['Moving average 0.7']['errors'][0]:.2f}"
     assert found["log_monitoring_intervals"].rows[0][-2] == "5.0 of 5"
-    assert len(found["log_monitoring_targets"].rows) == 14
+    assert len(found["log_monitoring_targets"].rows) == 17
     assert all(draw(results).axes for draw in FIGURES.values())
 
 
