@@ -99,8 +99,16 @@ def judged(
 
 
 def _evidence(rows: Rows, tried: Tried, share: float, version: str | None, measure: Measure) -> tuple[Rows, Gain]:
-    """The ``rows``; or, if the patch now changes a far larger ``share``, the last half or quarter of its last batch."""
-    retried = False
+    """The ``rows``; or, if the patch now changes a far larger ``share``, the latest of them.
+
+    Where labels are few, the ``rows`` span many updates, and most are from before what the patch has learned. So it is
+    judged on their latest half, quarter and so on, if it helped there. Else its last batch is tried in parts.
+    """
+    retried, latest = False, rows
+    while len(rows) and _far_more(share, rows) and len(latest) > max(tried.n_last, _LEAST_TRIED):
+        latest = latest[-max(len(latest) // 2, tried.n_last, _LEAST_TRIED) :]
+        if not _far_more(share, latest) and Gain.on(latest, measure).outcome == "helps":
+            rows, retried = latest, True
     for n_rows in (tried.n_last // 2, tried.n_last // 4):
         if len(rows) and _far_more(share, rows) and n_rows >= _LEAST_TRIED:
             latest = replace(tried.rows[-n_rows:], patched=tried.trial(n_rows))

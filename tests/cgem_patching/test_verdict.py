@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import cgem_patching as cp
 from cgem_patching.patch.gain import Gain, Measure
+from cgem_patching.patch.judging import Tried, _evidence, _far_more
 from cgem_patching.patch.rows import Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::cgem_patching.DataWarning")
@@ -125,3 +126,13 @@ def test_the_readmes_verdict_is_true_of_the_next_week(demo):
     y = applied["parcel_id"].map(pd.read_csv(demo / "outcomes.csv", index_col=0)["actual"])
     assert verdict.helps and verdict.would_change == pytest.approx(applied["changed"].mean(), abs=0.05)
     assert verdict.low < (applied["patched"] == y).mean() - (applied["predicted"] == y).mean() < verdict.high
+
+
+@pytest.mark.parametrize(("mends", "n_judged"), [(True, 75), (False, 300)])
+def test_with_few_labels_an_update_the_latest_of_them_vouch_for_many_changes(mends, n_judged):
+    """Of 300 labels, 20 an update, the patch changed half of the last 40. It now changes half of all rows."""
+    right, wrong = np.full(300, "a", object), np.where((np.arange(300) >= 260) & (np.arange(300) % 2), "b", "a")
+    answers, patched = (wrong.astype(object), right) if mends else (right, wrong.astype(object))
+    rows = Rows(pd.DataFrame(index=range(300)), right, answers, patched=patched)
+    judged, gain = _evidence(rows, Tried(rows, False, 20, None), 0.5, None, Measure("accuracy", frozenset()))
+    assert (len(judged), gain.outcome == "helps", _far_more(0.5, judged)) == (n_judged, mends, not mends)
