@@ -70,18 +70,17 @@ class Server:
             found += [] if scores is None else [probabilities]
         return chosen, np.concatenate(stepped), np.concatenate(found)
 
-    def row(self, values: list[Any], answer: int, scores: Array | None) -> tuple[Array, Array, Array]:
-        """The same for one row of numbers and texts."""
-        numbers, answers = np.zeros((1, self.width), np.float32), np.array([answer])
-        row = numbers[0]
-        for (start, places, kind), value in zip(self.layout, values, strict=True):
-            if type(value) is float:
-                row[start] = value != value if places else value
-            else:
-                for place in places_of(value, places, kind if kind in _WORDED else "category"):
-                    row[start + place] = 1
-        rows, chosen, probabilities = self.scorer.served(numbers, answers, scores)
-        return chosen if len(rows) else answers, rows, probabilities
+    def few(self, rows: list[Any], answers: Array, scores: Array | None) -> tuple[Array, Array, Array]:
+        """For lists of numbers and texts: those in which the patch stepped in, their answers and probabilities."""
+        numbers = np.zeros((len(rows), self.width), np.float32)
+        for row, values in zip(numbers, rows, strict=True):
+            for (start, places, kind), value in zip(self.layout, values, strict=True):
+                if type(value) is float:
+                    row[start] = value != value if places else value
+                else:
+                    for place in places_of(value, places, kind if kind in _WORDED else "category"):
+                        row[start + place] = 1
+        return self.scorer.served(numbers, answers, scores)  # type: ignore[no-any-return]
 
     def doubt(self, columns: list[Any], answers: Array, scores: Array | None) -> Array:
         """One less the gap between each row's two likeliest classes, whether or not the patch steps in."""

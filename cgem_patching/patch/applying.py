@@ -1,9 +1,8 @@
 """Correcting new predictions: a file in pieces, a DataFrame, or one row."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +12,14 @@ import pyarrow as pa
 
 from ..errors import UserError, listed
 from ..files import refuse_overwriting
-from ..findings import Finding, Findings, notes_of, warn
+from ..findings import Finding, notes_of, warn
 from ..log.classes import refuse_scores
-from ..log.numbers import LARGEST
-from ..log.schema import folded
-from ..log.spelling import column_like, series_like, spelled_like, typed_like
+from ..log.spelling import column_like, series_like, spelled_like
 from ..log.threshold import with_prediction
 from ..render import patches as rendered
 from ..shorthands import Array
-from ..sources.cells import canonical, distinct, text_of
+from ..sources.cells import distinct
 from ..sources.readers import Source, open_sheet
-from ..sources.readers.json_lines import flat
 from ..sources.sheet import Dialect, Piece, Sheet, plain
 from ..sources.writers import check_writable, write
 from ..sources.writers.output import Extended
@@ -186,68 +182,3 @@ def to_frame(answerer: Answerer, frame: pd.DataFrame, prediction: str | None, di
         for name, column in zip(added_names(answerer.state), [patched, changed, *scores], strict=True)
     ]
     return pd.concat([frame, *columns], axis=1)
-
-
-class OneRow:
-    """`to_frame` for a dict, without pandas. Anything unusual in a row is left to that."""
-
-    def __init__(self, answerer: Answerer) -> None:
-        self.answerer, state = answerer, answerer.state
-        self.levels = {
-            name: None if levels is None else {folded(level): level for level in levels}
-            for name, levels in state.schema.features.items()
-        }
-        self.added, self.spelled = added_names(state), lru_cache(4096, typed=True)(self._spelled)
-
-    def _spelled(self, cell: Any) -> tuple[int, list[Any]]:
-        """A prediction's position in the classes, and all classes in its spelling and type."""
-        state, text = self.answerer.state, text_of(cell).strip()
-        meant = state.classes.class_of(state.classes.matched([canonical(text)])[0], state.roles.prediction)
-        spelled = (
-            spelled_like(text, meant, label, state.spellings.get(label, label)) for label in self.answerer.classes
-        )
-        return self.answerer.positions[meant], [typed_like(cell, each) for each in spelled]
-
-    def _values(self, row: Mapping[str, Any]) -> list[Any]:
-        values = []
-        for name, levels in self.levels.items():
-            cell = row[name]
-            if levels is None:
-                cell = np.nan if cell is None else cell + 0.0
-                if abs(cell) > LARGEST or type(row[name]) is bool:
-                    raise ValueError
-            else:
-                text = text_of(cell).strip()
-                cell = levels.get(folded(text)) or canonical(text) or None
-            values.append(cell)
-        return values + [text_of(row[name]).strip() for name in self.answerer.state.schema.texts]
-
-    def __call__(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        answerer, state, scoring = self.answerer, self.answerer.state, self.answerer.state.scoring
-        try:
-            values, cell = self._values(state.schema.spread(row)), row[state.roles.prediction]
-            if state.versions is not None and row[str(state.roles.model_version)] not in state.versions:
-                raise ValueError
-            given, spelled = self.spelled(cell)
-            written = [row[name] + 0.0 for name in scoring.columns.values()] if scoring else []
-            if "patched" in row or "changed" in row or (scoring and not all(map(scoring.fits, written))):
-                raise ValueError
-        except (KeyError, TypeError, ValueError):
-            answer = to_frame(
-                answerer, pd.DataFrame([flat(row, keep=scoring.names if scoring else ())], dtype=object), None, None
-            )
-            return {**row, **answer[self.added].to_dict("records")[0]}
-        chosen, familiar = given, state.familiar
-        if familiar and any(map(familiar.is_strange, state.schema.names, values)):
-            causes = {n: 1 for n, v in zip(state.schema.names, values, strict=True) if familiar.is_strange(n, v)}
-            (findings := Findings()).count("unfamiliar_rows", 1, columns=causes)
-            warn(findings, stacklevel=4)
-        elif state.in_use:
-            meant = np.array([answerer.classes[given]], object)
-            scores = answerer.widened(scoring.probabilities(np.array([written]), meant)) if scoring else None
-            found, rows, probabilities = answerer.server.row(values, given, scores)
-            chosen = int(found[0])
-            if scoring and len(rows):
-                written = scoring.written(probabilities, found, answerer.classes)[0].tolist()
-        answers = cell if chosen == given else spelled[chosen], chosen != given, *written
-        return {**row, **dict(zip(self.added, answers, strict=True))}

@@ -28,10 +28,11 @@ from ..sources.readers import Source
 from ..sources.sheet import Dialect
 from ..store import archive
 from .answering import Answerer
-from .applying import Applied, OneRow, Pass, to_file, to_frame
+from .applying import Applied, Pass, to_file, to_frame
 from .explaining import Explanation, explained
 from .judging import Policy
 from .learning import fitted, updated
+from .single import OneRow
 from .state import State, Version
 from .verdict import Verdict
 
@@ -210,7 +211,8 @@ class Patch:
 
     def apply_one(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """`apply` for one row, as a dict."""
-        return self._fitted.one_row(row)
+        one_row = self._one_row
+        return {**row, **one_row.answers([one_row.read(row)])[0]}
 
     def apply_file(
         self,
@@ -275,6 +277,10 @@ class Patch:
         if not (versions := self._versions).states:
             raise UserError("This Patch is not fitted yet; call fit, or open a saved one with load.")
         return versions
+
+    @property
+    def _one_row(self) -> OneRow:
+        return self._fitted.one_row
 
     def _warm_up(self) -> None:
         """Answer a few stored rows, so that no caller waits for a kernel to be compiled."""

@@ -19,8 +19,9 @@ from starlette.routing import Route
 
 from ..errors import DataWarning, UserError
 from ..shorthands import Config
+from .batching import Batches
 from .reloading import NAMESPACE, Served
-from .scoring import predictions, rows_of
+from .scoring import ONE_BY_ONE, body_of, predictions, rows_of
 
 MAX_BYTES = 10 * 2**20  # of a request: some 50,000 rows of ten columns, which take about a second
 _INLINE_BYTES = 2**12  # a request this small is answered sooner than a thread takes it over
@@ -30,7 +31,7 @@ _warned: ContextVar[dict[str, None]] = ContextVar("warned")  # what the patch ha
 
 class _Service:
     def __init__(self, served: Served) -> None:
-        self.served, self.registry = served, served.registry
+        self.served, self.registry, self.batches = served, served.registry, Batches()
         ours: Config = {"namespace": NAMESPACE, "registry": self.registry}
         requests = Counter("requests", "Requests to /invocations, by their status.", ["code"], **ours)
         self.requests = {code: requests.labels(code) for code in (200, 400, 413, 500)}
@@ -45,8 +46,7 @@ class _Service:
             if (body := await _body(request)) is None:
                 status, text = 413, _refusal(f"The request is past the limit of {MAX_BYTES:,} bytes; split it.")
             else:
-                text = self._answer(body) if len(body) < _INLINE_BYTES else await run_in_threadpool(self._answer, body)
-                status = 200
+                status, text = 200, await self._answer(body)
         except (UserError, ClientDisconnect, UnicodeError, OverflowError) as error:
             status, text = 400, _refusal(str(error))
         finally:
@@ -54,13 +54,19 @@ class _Service:
             self.seconds.observe(time.perf_counter() - started)
         return Response(text, status, media_type="application/json")
 
-    def _answer(self, body: bytes) -> str:
+    async def _answer(self, body: bytes) -> str:
         _warned.set(said := dict[str, None]())
-        answers = predictions(self.served.patch, rows_of(body))
+        patch = self.served.patch
+        if len(body) < _INLINE_BYTES and len(rows := rows_of(body)) <= ONE_BY_ONE:
+            answers = await self.batches.answers(patch._one_row, list(map(patch._one_row.read, rows)))
+            return self._counted(answers, list(said))
+        return await run_in_threadpool(lambda: self._counted(predictions(patch, rows_of(body)), list(said)))
+
+    def _counted(self, answers: list[Config], said: list[str]) -> str:
         self.rows.inc(len(answers))
         self.changed.inc(sum(answer["changed"] for answer in answers))
         self.warned.inc(bool(said))
-        return json.dumps({"predictions": answers} | ({"warnings": list(said)} if said else {}))
+        return body_of(answers, said)
 
     async def ping(self, request: Request) -> Response:
         return Response("\n", media_type="application/json")

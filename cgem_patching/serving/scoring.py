@@ -13,7 +13,7 @@ from ..sources.readers.json_lines import flat
 from ..sources.sheet import MAX_COLUMNS
 
 MAX_CELLS = 2_000_000  # records with different keys make a table far larger than their bytes
-_ONE_BY_ONE = 50  # rows; about there, a DataFrame becomes quicker than `apply_one` for each
+ONE_BY_ONE = 50  # rows; more go as a DataFrame, since each unusual row would take one of its own
 _FORMS = 'Send {"dataframe_records": [{COLUMN: VALUE}]} or {"dataframe_split": {"columns": [...], "data": [[...]]}}.'
 
 
@@ -54,11 +54,16 @@ def _records(split: Any) -> list[Config]:
 
 def predictions(patch: Patch, rows: list[Config]) -> list[Config]:
     """For each row, the columns that the patch adds."""
-    if len(rows) <= _ONE_BY_ONE:
-        answers = [patch.apply_one(row) for row in rows]
-    else:
-        answers = patch.apply(pd.DataFrame(rows, dtype=object)).iloc[:, len(rows[0]) :].to_dict("records")
-    return [{name: _plain(value) for name, value in answer.items() if name not in rows[0]} for answer in answers]
+    if len(rows) <= ONE_BY_ONE:
+        one_row = patch._one_row
+        return one_row.answers(list(map(one_row.read, rows)))
+    answers: Any = patch.apply(pd.DataFrame(rows, dtype=object)).iloc[:, len(rows[0]) :].to_dict("records")
+    return list(answers)
+
+
+def body_of(answers: list[Config], warnings: list[str]) -> str:
+    plain = [{name: _plain(value) for name, value in answer.items()} for answer in answers]
+    return json.dumps({"predictions": plain} | ({"warnings": warnings} if warnings else {}))
 
 
 def _plain(value: Any) -> Any:

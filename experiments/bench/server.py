@@ -31,22 +31,30 @@ _CLIENTS, _TURNS, _REQUESTS = 8, 5, 1000
 _SERVERS = {"ours": "serve", "frame": "LightGBM, from a DataFrame", "array": "LightGBM, from an array"}
 
 
-def _plain(peer: Any, frame: pd.DataFrame, form: str) -> Callable[[Config], Config]:
+def _plain(peer: Any, frame: pd.DataFrame, form: str) -> Callable[[list[Config]], list[Config]]:
     """A DataFrame is what MLflow hands to a model. An array of codes is the quickest that a user could write."""
     kinds = frame[peer.feature_name_].dtypes.to_dict()
     codes = {
         name: {level: i for i, level in enumerate(getattr(kind, "categories", []))} for name, kind in kinds.items()
     }
 
-    def answer(row: Config) -> Config:
+    def answers(rows: list[Config]) -> list[Config]:
         if form == "frame":
-            X = pd.DataFrame({name: pd.array([row[name]], kind) for name, kind in kinds.items()})
+            X = pd.DataFrame({name: pd.array([row[name] for row in rows], kind) for name, kind in kinds.items()})
         else:
-            X = np.array([[levels.get(row[name]) if levels else row[name] for name, levels in codes.items()]], float)
-        score = float(peer.booster_.predict(X, num_threads=1)[0])
-        return {"patched": str(peer.classes_[int(score > 0.5)]), "changed": False, "patched_score": score}
+            cells = [[levels.get(row[name]) if levels else row[name] for name, levels in codes.items()] for row in rows]
+            X = np.array(cells, float)
+        scores = peer.booster_.predict(X, num_threads=1).tolist()
+        return [{"patched": str(peer.classes_[int(p > 0.5)]), "changed": False, "patched_score": p} for p in scores]
 
-    return answer
+    return answers
+
+
+class _Peer:
+    """In the place of `OneRow`, so that the peer's requests are batched as ours are."""
+
+    def __init__(self, answers: Callable[[list[Config]], list[Config]]) -> None:
+        self.read, self.answers = dict, answers
 
 
 def _server(form: str, model: Path, peer: Any, frame: pd.DataFrame, pipe: Any) -> None:
@@ -54,7 +62,7 @@ def _server(form: str, model: Path, peer: Any, frame: pd.DataFrame, pipe: Any) -
         serve(model, "127.0.0.1", 0, lambda url: pipe.send(int(url.rpartition(":")[2])))
         return
     served: Any = Served(model)
-    served.patch = SimpleNamespace(apply_one=_plain(peer, frame, form))
+    served.patch = SimpleNamespace(_one_row=_Peer(_plain(peer, frame, form)))
     listener = listening("127.0.0.1", 0)
     pipe.send(listener.getsockname()[1])
     run(application(served), listener)
@@ -104,9 +112,8 @@ def _rows(name: str, folder: Folder, model: Path) -> Iterator[list[str]]:
             _load(servers[form][1], bodies[:20])
         for form, (process, port) in list(servers.items()) * _TURNS:
             used = psutil.Process(process.pid).cpu_times
-            some = bodies[:: 25 if form == "frame" else 1]  # which is that slow
-            before, speed = sum(used()[:2]), _load(port, some)
-            found.setdefault(form, []).append([*speed, 1e6 * (sum(used()[:2]) - before) / len(some)])
+            before, speed = sum(used()[:2]), _load(port, bodies)
+            found.setdefault(form, []).append([*speed, 1e6 * (sum(used()[:2]) - before) / len(bodies)])
     finally:
         for process, _ in servers.values():
             process.terminate()
@@ -127,8 +134,8 @@ def tables(folder: Folder) -> Iterator[Table]:
         "Server's CPU (µs a request)",
     ]
     note = (
-        f"One process each, with the same routes, checks and counters. {_CLIENTS} clients on loopback send the log's "
-        f"last {_REQUESTS:,} rows, one a request (40 of them for the DataFrame); the median of {_TURNS} turns. "
+        f"One process each, with the same routes, checks, batching and counters. {_CLIENTS} clients on loopback "
+        f"send the log's last {_REQUESTS:,} rows, one a request; the median of {_TURNS} turns. "
         f"LightGBM has 100 trees. The machine's load was {getloadavg()[0]:.1f}. The target is to be level with it."
     )
     yield Table("", "Over HTTP", header, rows, [note], 2)

@@ -1,5 +1,6 @@
 """`serve`, as a process on loopback."""
 
+import asyncio
 import json
 import shutil
 import signal
@@ -17,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import cgem_patching as cp
 from cgem_patching.serving.app import MAX_BYTES
+from cgem_patching.serving.batching import Batches
 
 ROW = {"region": "north", "weight": 25.0, "distance": 100.0, "p_late": 0.02, "predicted": "on time"}
 ADDED = ["patched", "changed", "patched_p_late"]
@@ -111,6 +113,34 @@ def test_an_unfamiliar_row_keeps_its_answer_and_says_so(server):
         answer = server.ask({"dataframe_records": [ROW | {"weight": 25_000}]})[1]
         assert not answer["predictions"][0]["changed"] and "weight" in answer["warnings"][0]
     assert "warnings" not in server.ask({"dataframe_records": [ROW]})[1]
+
+
+def test_requests_that_arrive_together_get_their_own_answers_and_warnings(server, patch):
+    weights = [25_000 if i % 7 == 0 else i % 30 + 0.5 for i in range(160)]
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda w: server.ask({"dataframe_records": [ROW | {"weight": w}] * 2})[1], weights))
+    for weight, answer in zip(weights, found, strict=True):
+        assert ("warnings" in answer) == (weight > 30)
+        score = 0.02 if weight > 30 else patch.apply_one(ROW | {"weight": weight})["patched_p_late"]
+        assert [each["patched_p_late"] for each in answer["predictions"]] == pytest.approx([score] * 2, abs=1e-5)
+
+
+def test_one_turn_of_the_loop_is_one_batch_for_each_version():
+    calls = []
+
+    class Version:
+        def answers(self, rows):
+            calls.append(rows)
+            return [1 / row for row in rows]
+
+    async def requests(old, new):
+        batches = Batches()
+        asked = [batches.answers(*each) for each in ((old, [1, 2]), (new, [0]), (old, [5]), (old, []), (old, [4]))]
+        asked.pop(2).cancel()
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    first, failed, *others = asyncio.run(requests(Version(), Version()))
+    assert (calls, first, type(failed), others) == ([[1, 2, 4], [0]], [1, 0.5], ZeroDivisionError, [[], [0.25]])
 
 
 def test_a_replaced_file_is_taken_up_without_a_lost_request_and_a_damaged_one_is_not(server, parcels, model, tmp_path):
