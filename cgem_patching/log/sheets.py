@@ -1,7 +1,10 @@
 """Small sheets of rows to be labeled in a spreadsheet, and reading them back."""
 
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +25,7 @@ from .keys import CHANCE, KEY, Finder, identifying, is_as_written, keys_of, pars
 from .numbers import read_numbers
 
 _DRAW = r"p(?P<period>\w{8})r(?P<rank>\d+)n(?P<size>\d+)u(?P<open>\d+)d(?P<n>\d+)$"
+_HEAD = 2**16  # bytes in which a header is sought
 _OF_A_DRAW = ["period", "size", "open", "n"]
 
 
@@ -40,10 +44,11 @@ def write_request(
     """Write ``rows`` of a table, each with its key, an empty ``target``, and its chance if there are ``chances``.
 
     ``chance`` is the table's own column of those, if it has one. ``hidden`` columns are neither shown nor in a key.
-    ``among`` and ``n_open``, as in `keys_of`, allow `pooled`. Only a sheet that is known to be unfilled is replaced.
+    ``among`` and ``n_open``, as in `keys_of`, allow `pooled`. A sheet is replaced only if it is known to be
+    unfilled. Any other file is first copied to a backup.
     """
-    if out.is_file() and out.stat().st_size:
-        _check_unfilled(out, table, target)
+    if out.is_file() and out.stat().st_size and not _is_unfilled(out, table, target):
+        shutil.copy2(out, next(path for n in count(1) if not (path := Path(f"{out}.~{n}~")).exists()))
     some, sheet, names = table.take(rows), table.sheet, identifying(table, target, chance, *hidden)
     columns = {KEY: keys_of(table, rows, names, among, n_open), target: pa.nulls(len(rows), pa.string())}
     columns |= {} if chances is None else {CHANCE: pa.array(chances, pa.float64())}
@@ -55,20 +60,34 @@ def write_request(
     write(out, asked, [], [(Piece(asked, list(columns.values()), some.places), [])])
 
 
-def _check_unfilled(path: Path, table: Piece, target: str) -> None:
-    """Labels may also stand above the header, in a further column, on another tab, or in a file that we cannot read."""
+def _is_unfilled(path: Path, table: Piece, target: str) -> bool:
+    """False if it is no sheet of ours, and a refusal if it is one that may have been filled in.
+
+    Labels may also stand above the header, in a further column, on another tab, or in a file that we cannot read.
+    """
     unknown = UserError(f"{path} may hold labels, which would be lost; name another file, or delete it.")
-    try:
-        old = open_labels(path, replace(table.sheet.dialect, labels_sheet=None), [KEY, target], skip_rows=0).whole()
-        parsed(old)
-    except UserError as error:
-        raise unknown from error
+    for wanted in ([KEY, target], [target]):
+        with suppress(UserError):
+            old = open_labels(path, replace(table.sheet.dialect, labels_sheet=None), wanted, skip_rows=0).whole()
+            break
+    else:
+        with path.open("rb") as file:
+            if KEY.encode() in file.read(_HEAD).replace(b"\0", b""):
+                raise unknown
+        return False
     used = {plain(name) for name, c in zip(old.sheet.names, old.columns, strict=True) if any(texts(c).to_pylist())}
     if plain(target) in used:
         raise UserError(f"{path} holds labels, which would be lost; name another file.")
+    if KEY not in used:
+        return False
+    try:
+        parsed(old)
+    except UserError as error:
+        raise unknown from error
     further = used - {KEY, CHANCE, *map(plain, table.sheet.names)}
     if old.sheet.n_tabs > 1 or list(old.sheet.findings) or (further and not is_as_written(old, target)):
         raise unknown
+    return True
 
 
 def open_labels(source: Source, log: Dialect, wanted: Sequence[str], skip_rows: int | None = None) -> Sheet:

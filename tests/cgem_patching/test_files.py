@@ -208,9 +208,12 @@ def test_a_workbooks_errors_and_formulas_without_values_are_counted(tmp_path):
     assert said == [("error_cells", "label", 2), ("uncomputed_cells", "size", 1)]
 
 
-def test_json_lines_with_new_keys_in_every_row_are_refused_at_the_start(saved):
-    with pytest.raises(UserError, match=r"different keys in its first 1,\d\d\d rows"):
-        read(saved("".join(f'{{"label": 1, "key{i}": 1}}\n' for i in range(9000)), "f.jsonl"))
+def test_json_lines_with_new_keys_in_every_row_are_read_up_to_the_limit(saved):
+    lines = [f'{{"label": 1, "key{i}": 1}}\n' for i in range(12_000)]
+    table = open_sheet(saved("".join(lines[:1500]), "f.jsonl"), None, []).whole()
+    assert [len(table) - column.null_count for column in table.columns] == [1500] + [1] * 1500
+    with pytest.raises(UserError, match="10,001 different keys in its first 10,000 rows"):
+        read(saved("".join([*lines, "never reached"]), "f.jsonl"))
 
 
 def test_an_open_document_error_is_counted(tmp_path):

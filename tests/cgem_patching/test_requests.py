@@ -168,3 +168,14 @@ def test_a_monitors_two_rounds_stand_for_their_period_once(tmp_path, parcels):
         sheets.append(pd.read_csv(tmp_path / f"{n}.csv").assign(actual=lambda rows: rows["predicted"]))
     chances = read_log(log, Roles("actual", "predicted"), None, sheets).chances
     assert np.nansum(1 / chances) == pytest.approx(300, rel=0.2)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_file_that_is_no_sheet_is_kept_beside_the_new_one(tmp_path, parcels, name):
+    table, path, olds = read_table(parcels(300), None, []), tmp_path / name, ["stale", "a,b\n1,2\n"]
+    for old in olds:
+        path.write_text(old)
+        write_request(path, table, ROWS, "actual")
+    write_request(path, table, ROWS, "actual")
+    assert [backup.read_text() for backup in sorted(tmp_path.glob(f"{name}.~*~"))] == olds
+    assert len(read_table(path, None, [])) == len(ROWS)

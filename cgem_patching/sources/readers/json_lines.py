@@ -14,8 +14,6 @@ from ..cells import column_of
 from ..sheet import CELLS_A_PIECE, MAX_COLUMNS, Dialect, Piece, Sheet, plain
 from ..streams import lines_of
 
-_MAX_EMPTY_CELLS, _MAX_SPARSENESS = 1_000_000, 200  # the second for each filled cell; an absent key costs as much time
-
 
 def flat(record: Any, prefix: str = "", keep: Sequence[str] = ()) -> Config:
     """An object that ``keep`` names stays in one cell."""
@@ -40,11 +38,11 @@ def _objects(path: Path, dialect: Dialect, keep: Sequence[str]) -> Iterator[tupl
 
 def read(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     keys: Config = {}
-    n_rows = n_filled = 0
+    n_rows = 0
     for *_, cells in _objects(path, dialect, wanted):  # a key may first appear on the last line
         keys |= cells
-        n_rows, n_filled = n_rows + 1, n_filled + len(cells)
-        if len(keys) > MAX_COLUMNS or n_rows * len(keys) > _MAX_EMPTY_CELLS + _MAX_SPARSENESS * n_filled:
+        n_rows += 1
+        if len(keys) > MAX_COLUMNS:
             raise UserError(
                 f"{path} has {len(keys):,} different keys in its first {n_rows:,} rows, which is past the limit. "
                 "Each key is a column: write what differs from row to row as a value."
@@ -59,8 +57,11 @@ def read(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
         objects = _objects(path, dialect, wanted)
         while block := list(islice(objects, max(1, CELLS_A_PIECE // width))):
             numbers, lines, rows = zip(*block, strict=True)
-            cells = [[row.get(key) for row in rows] for key in keys]
-            yield Piece(sheet, list(map(column_of, cells)), np.array(numbers), records=list(lines), cells=cells)
+            present, blank = set[str]().union(*rows), [None] * len(rows)  # keys that a piece lacks cost nothing
+            cells = [[row.get(key) for row in rows] if key in present else blank for key in keys]
+            empty = column_of(blank)
+            columns = [empty if each is blank else column_of(each) for each in cells]
+            yield Piece(sheet, columns, np.array(numbers), records=list(lines), cells=cells)
 
     sheet.pieces = pieces()
     return sheet
