@@ -1,6 +1,7 @@
 """What has changed since the reference, as far as that needs no labels."""
 
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,14 +26,15 @@ def shifted(timeline: Timeline) -> pd.DataFrame:
         X, starts, own = features.X[sample], np.r_[0, sizes.cumsum()], len(timeline.features.names)
         found = shifts(X, sizes, n, features.levels)
         found[:, own] = 0
-        moved = moved_shares(timeline)
+        moved, (before, shares) = moved_shares(timeline), _shares(timeline)
+        usual = cache(lambda j: _Column.of(X[: starts[n], j], features.levels.get(j)))
         for t in np.flatnonzero(found.any(axis=1) | moved.any(axis=1)):
             each: dict[Any, tuple[Any, ...]] = {}
             for j in np.argsort(-found[t], kind="stable")[: np.count_nonzero(found[t])]:
-                change = _direction(X[: starts[n], j], X[starts[t] : starts[t + 1], j], features.levels.get(j))
+                change = _direction(usual(j), _Column.of(X[starts[t] : starts[t + 1], j], features.levels.get(j)))
                 each.setdefault(timeline.sources.get(features.names[j], j), (features.names[j], found[t, j], *change))
             if moved[t].any():
-                before, after = _shares(timeline)[0], _shares(timeline)[1][t]
+                after = shares[t]
                 k = np.argmax(np.where(moved[t], after - before + 2, 0))
                 change = "up" if after[k] > before[k] else "down", timeline.classes[k], before[k], after[k]
                 each[own] = (features.names[own], np.abs(after - before).sum() / 2, *change)
@@ -64,7 +66,7 @@ def add_findings(timeline: Timeline, findings: Findings) -> None:
         distance = shifts(X[np.concatenate(parts)], list(map(len, parts)), 1)[1]
         if distance.any():
             j = int(np.argmax(distance))
-            direction, _, old, new = _direction(X[parts[0], j], X[parts[1], j], None)
+            direction, _, old, new = _direction(*(_Column.of(X[part, j], None) for part in parts))
             change = {"direction": direction, "before": old, "after": new, "distance": float(distance[j])}
             findings.add("scores_moved", score=list(views)[j], period=period, **change)
 
@@ -94,18 +96,30 @@ def _evened(timeline: Timeline) -> tuple[Array, Array]:
     return rows, np.bincount(timeline.period[rows], minlength=len(most))
 
 
-def _direction(old: Array, new: Array, levels: list[str] | None) -> tuple[str, str | None, float, float]:
+class _Column(NamedTuple):
+    """The shares of its categories, the missing last; and of a number, its mean and standard deviation."""
+
+    names: list[str]
+    shares: Array
+    mean: float = np.nan
+    spread: float = np.nan
+
+    @classmethod
+    def of(cls, values: Array, levels: list[str] | None) -> "_Column":
+        if levels is not None:
+            names, codes = [*levels, "(other)", "(missing)"], np.nan_to_num(values, nan=len(levels) + 1).astype(int)
+            return cls(names, np.bincount(codes, minlength=len(names)) / len(values))
+        known = values[~np.isnan(values)]
+        moments = (float(known.mean()), float(known.std())) if len(known) else ()
+        return cls(["(missing)"], np.array([1 - len(known) / len(values)]), *moments)
+
+
+def _direction(old: _Column, new: _Column) -> tuple[str, str | None, float, float]:
     """The category whose share changed most, with its shares; or a number's means, or else its spreads."""
-    gaps = np.isnan(old).mean(), np.isnan(new).mean()
-    if levels is not None:
-        names = [*levels, "(other)", "(missing)"]
-        codes = (np.nan_to_num(part, nan=len(levels) + 1).astype(int) for part in (old, new))
-        before, after = (np.bincount(part, minlength=len(names)) / len(part) for part in codes)
-        k = int(np.argmax(np.abs(after - before) + 1e-9 * (after > before)))
-        return "up" if after[k] > before[k] else "down", names[k], float(before[k]), float(after[k])
-    if abs(gaps[1] - gaps[0]) >= _POINTS / 2 or max(gaps) == 1:
-        return "up" if gaps[1] > gaps[0] else "down", "(missing)", float(gaps[0]), float(gaps[1])
-    means, spreads = ([float(f(part)) for part in (old, new)] for f in (np.nanmean, np.nanstd))
-    if abs(means[1] - means[0]) < abs(spreads[1] - spreads[0]) / 2:
-        return "wider" if spreads[1] > spreads[0] else "narrower", None, *spreads  # type: ignore[return-value]
-    return "up" if means[1] > means[0] else "down", None, *means  # type: ignore[return-value]
+    gaps = new.shares - old.shares
+    k = int(np.argmax(np.abs(gaps) + 1e-9 * (gaps > 0)))
+    if np.isnan(new.mean - old.mean) or abs(gaps[k]) >= _POINTS / 2:
+        return "up" if gaps[k] > 0 else "down", old.names[k], float(old.shares[k]), float(new.shares[k])
+    if abs(new.mean - old.mean) < abs(new.spread - old.spread) / 2:
+        return "wider" if new.spread > old.spread else "narrower", None, old.spread, new.spread
+    return "up" if new.mean > old.mean else "down", None, old.mean, new.mean
