@@ -11,6 +11,7 @@ from .._typing import Array
 _PROBABLE = 0.9  # that the fall exceeds the tolerance
 _LUCKY = 3e-5  # for one metric, period and window: with 100 periods, six metrics and five windows, about 3 % in all
 _WINDOWS = (1, 2, 4, 8, 16)  # periods over which a fall is averaged
+_LASTING = 0.5  # of an estimate's variance stays in a mean over labeled periods; less did in 43 of 44 runs on real logs
 _Z = 1.645
 _LAG = 8  # periods; on generated logs, nine in ten falls of five points show within so many
 _Z_TO_CLEAR = 2.5
@@ -71,14 +72,16 @@ class Falls:
         return np.asarray(raised)
 
     def _z(self, periods: slice, imputed: bool = True) -> float:
-        """The mean fall in standard errors. Those of the posterior do not average out."""
+        """The mean fall in standard errors. Those of the posterior average out in part, and only with labels."""
         weight, reference = np.nan_to_num(self.luck[periods] ** -2.0), np.nansum(self.luck[: self.n_reference] ** -2.0)
         if not weight.sum():
             return 0.0
         fall, error = (np.nan_to_num(part[periods]) @ weight / weight.sum() for part in (self.fall, self.error))
         if not imputed and not self.exact[periods].all():  # the posterior has the luck of the unlabeled rows already
             return float(2 * fall * np.sqrt(weight.sum()))
-        return float(fall / np.sqrt(1 / weight.sum() + 1 / max(reference, 1e-9) + error**2 * imputed))
+        n_checked = max(np.minimum(self.n_labels[periods] / (_LABELS_TO_CLEAR * self.n_groups), 1).sum(), 1)
+        variance = error**2 * (_LASTING + (1 - _LASTING) / n_checked) * imputed
+        return float(fall / np.sqrt(1 / weight.sum() + 1 / max(reference, 1e-9) + variance))
 
     def _recovered(self, periods: list[int], level: float, by_labels: bool, changed: bool) -> bool:
         """Whether the latest periods, all within the tolerance, are better than the alert's ``level`` beyond luck.

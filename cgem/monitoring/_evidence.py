@@ -17,7 +17,7 @@ from ._observations import observations, weights_of
 from ._period import Period
 from ._step import State, fallen
 
-THRESHOLD = 600  # generated steady logs pass it within 100 periods about 6 times in 100; 400 gave 8, and 200 gave 17
+THRESHOLD = 2000  # of 100 generated steady logs, 6 had a false alert within 100 periods; with 600, 11 had
 _NAMING = 30  # for each group looked at: once the whole has failed, a group is named if its own statistic passes this
 _CAP = 20  # times the threshold. Without a cap, a long fall would be remembered long after its end
 

@@ -17,10 +17,9 @@ from ._checks import checked_chance, checked_log, checked_metric
 from ._estimates import Estimates
 from ._history import History
 from ._metrics import LOWER_IS_BETTER
-from ._tracks import Metric, Series, intervals, quantiles
+from ._tracks import Series, intervals, quantiles
 
 _FORESEEN = 15  # labelings that are imagined to foresee a width
-_DEPENDS = 0.02  # a metric is unchecked if rows that no label stands for are over this share of those it rests on
 
 
 @dataclass(frozen=True)
@@ -167,7 +166,7 @@ class Monitor:
         standard = (np.nan_to_num(found.draws[:n]) * rows).sum(axis=0) / np.where(
             rows.any(axis=0), rows.sum(axis=0), np.nan
         )
-        reference, unchecked = float(quantiles(standard, 0.5)[0]), _unchecked(series, named)
+        reference, unchecked = float(quantiles(standard, 0.5)[0]), series.unchecked(named)
 
         sign, size = (-1 if metric in LOWER_IS_BETTER else 1), np.maximum(series.sample_size(named), 1)
         scale, level = 1.0, np.clip((reference + estimate) / 2, 1 / (size + 2), 1 - 1 / (size + 2))
@@ -184,7 +183,7 @@ class Monitor:
             np.mean(sign * (standard - found.draws) > tolerance * scale, axis=1),
             (high - estimate if sign > 0 else estimate - low) / 1.645,
             np.sqrt(variance / size),
-            np.array([sum(np.sum(part.period.y >= 0) for part in each.parts) for each in series.periods]) * ~unchecked,
+            series.n_labels * ~unchecked,
             np.array([each.exact for each in series.periods]),
             n,
             tolerance * scale,
@@ -305,21 +304,3 @@ class Monitor:
 
 def _class_or_costs(name: str, of: Any) -> tuple[Any, float, Any]:
     return (None, 0.0, of) if name == "cost" else (of, 0.0, None)
-
-
-def _unchecked(series: Series, metric: Metric) -> Array:
-    """Precision rests on the rows that are predicted as its class, and every other metric on all."""
-    unreached, labeled = np.zeros(series.expected.predicted.shape), np.zeros(len(series.periods), bool)
-    for t, each in enumerate(series.periods):
-        for period, posterior, sure, _ in each.parts:
-            labeled[t] |= bool((period.y >= 0).any())
-            if posterior:
-                rows = (sure.unreached if sure else period.y < 0) & ~(period.pending & (period.survival is not None))
-                unreached[t] += np.bincount(period.prediction, period.weight * rows, series.n_classes)
-    size = series.expected.predicted
-    by_class = unreached > _DEPENDS * size
-    if metric.name == "accuracy":
-        found = unreached.sum(axis=1) > _DEPENDS / 4 * size.sum(axis=1)
-    else:
-        found = by_class[:, metric.of] if metric.name == "precision" and metric.of is not None else by_class.any(axis=1)
-    return np.asarray(found | (~labeled & size.any(axis=1)))

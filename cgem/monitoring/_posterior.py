@@ -78,7 +78,7 @@ class Posterior:
             return known
         cells = self.cells(rows)
         size, answer = cells.sum(period.weight[rows]), cells.first(period.prediction[rows])
-        wrong = rng.binomial(cells.size, self.risks(rows, cells)) * (size / cells.size)
+        wrong = _binomial(size, self.risks(rows, cells), rng)
         right = totals(size - wrong, answer, n)
         missed = wrong @ cells.mean(self.confusions[rows], (period.weight * self.risk)[rows])
         if n > 2:
@@ -113,8 +113,8 @@ class Posterior:
             blur = np.hypot(self.blur, 0.05) * rng.standard_normal((n, 1))
             hidden = (hidden + blur * (due @ hidden / due.sum() - hidden)).clip(0, 1)
             hidden = hidden * self.multipliers[:n, [k]] / (1 + hidden * (self.multipliers[:n, [k]] - 1))
-        found = rng.binomial(cells.size, np.where(flagged, 1 - risk, risk * hidden))
-        return totals(found * (cells.sum(period.weight[rows]) / cells.size), cells.first(bins), n_bins)
+        found = _binomial(cells.sum(period.weight[rows]), np.where(flagged, 1 - risk, risk * hidden), rng)
+        return totals(found, cells.first(bins), n_bins)
 
     def costs(self, costs: Array) -> Array:
         """Draws of the total cost, where ``costs`` has that of each row's answer under each class."""
@@ -180,7 +180,30 @@ class Posterior:
             by_segment = by_segment - self.by_segment.mean[self.segment]
         unreached, drift = _UNREACHED * rng.standard_normal((n, 1)), rng.standard_normal(by_answer.shape)
         drift = drift[:, :1] * [1, -1] if drift.shape[1] == 2 else drift
+        if (period.weight > 1).any():
+            by_answer = by_answer + self._sampling_error() * rng.standard_normal(by_answer.shape)
         return coefficients, by_answer, by_segment, unreached, _DRIFT * (0.3 + self.regression.volatility) * drift
+
+    def _sampling_error(self) -> Array:
+        """The standard error of each predicted class's mean risk, in log-odds, as of a simple random sample.
+
+        That is all that a sample costs here: the rows left out have outcomes of their own, as the drawn ones do.
+        """
+        period, risk = self.period, self.risk
+        weight = period.weight * (period.y < 0)
+
+        def total(values: Array) -> Array:
+            return np.bincount(period.prediction, weight * values, self.hidden.shape[1])
+
+        mean = total(risk) / (total(np.ones(len(risk))) + 1e-300)
+        variance = total((weight - 1).clip(0) * (risk - mean[period.prediction]) ** 2)
+        return np.asarray(np.sqrt(variance) / (total(risk * (1 - risk)) + 1e-9)).clip(max=_UNREACHED)
+
+
+def _binomial(size: Array, chance: Array, rng: np.random.Generator) -> Array:
+    """For sums of weights, which need not be whole."""
+    whole = np.maximum(size.round().astype(int), 1)
+    return np.asarray(rng.binomial(whole, chance) * (size / whole))
 
 
 def n_draws(n_classes: int) -> int:

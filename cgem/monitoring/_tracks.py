@@ -11,6 +11,7 @@ from ._estimates import Estimates
 from ._metrics import OF_SCORES, Counts, macro, of_each_class, overall, ratio, sample_sizes
 
 _TAIL = 0.05  # on each side of an interval
+_DEPENDS = 0.02  # a metric is unchecked if rows that no label stands for are over this share of those it rests on
 
 
 class Metric(NamedTuple):
@@ -71,6 +72,34 @@ class Series:
         present = (sizes >= 0.25) & self.real
         n_independent = present.sum(axis=1) / (1 + (self.n_classes == 2 and metric.name != "balanced_accuracy"))
         return np.asarray(present.sum(axis=1) * n_independent / ((present / np.maximum(sizes, 1)).sum(axis=1) + 1e-300))
+
+    def unchecked(self, metric: Metric) -> Array:
+        """Precision rests on the rows that are predicted as its class, and every other metric on all."""
+        size = self.expected.predicted
+        by_class = self._unreached > _DEPENDS * size
+        if metric.name == "accuracy":
+            found = self._unreached.sum(axis=1) > _DEPENDS / 4 * size.sum(axis=1)
+        elif metric.name == "precision" and metric.of is not None:
+            found = by_class[:, metric.of]
+        else:
+            found = by_class.any(axis=1)
+        return np.asarray(found | ((self.n_labels == 0) & size.any(axis=1)))
+
+    @cached_property
+    def n_labels(self) -> Array:
+        return np.array([sum(np.sum(part.period.y >= 0) for part in each.parts) for each in self.periods])
+
+    @cached_property
+    def _unreached(self) -> Array:
+        """For each period and predicted class, the rows that no label stands for."""
+        found = np.zeros(self.expected.predicted.shape)
+        for t, each in enumerate(self.periods):
+            for period, posterior, sure, _ in each.parts:
+                if posterior:
+                    rows = sure.unreached if sure else period.y < 0
+                    rows = rows & ~(period.pending & (period.survival is not None))
+                    found[t] += np.bincount(period.prediction, period.weight * rows, self.n_classes)
+        return found
 
     @cached_property
     def expected(self) -> Counts:

@@ -7,6 +7,7 @@ from scipy.stats import beta
 from sklearn import metrics
 
 from cgem.monitoring import Monitor
+from cgem.monitoring._alerts import Falls
 from cgem.sampling import bootstrap_means
 
 
@@ -77,11 +78,11 @@ def test_the_bootstrap_gives_clopper_and_pearsons_interval():
 
 
 def test_a_failing_class_is_followed_and_the_others_are_not_blamed():
-    rng, period = np.random.default_rng(0), np.arange(14_000) // 1000
+    rng, period = np.random.default_rng(0), np.arange(18_000) // 1000
     y = rng.integers(12, size=len(period))
     wrong = rng.random(len(y)) < np.where((y == 3) & (period >= 6), 0.57, 0.1)
     prediction = (y + wrong * rng.integers(1, 12, len(y))) % 12
-    monitor = Monitor(prediction, np.where((period < 4) | (rng.random(len(y)) < 0.06), y, -1), [1000] * 14, 4)
+    monitor = Monitor(prediction, np.where((period < 4) | (rng.random(len(y)) < 0.06), y, -1), [1000] * 18, 4)
     tracks = [monitor.track("recall", k) for k in range(12)]
     assert [k for k, track in enumerate(tracks) if track.alert[-1]] == [3]
     assert tracks[3].low[-3:].mean() < 0.43 < tracks[3].estimate[-3:].mean() < 0.6
@@ -156,3 +157,23 @@ def test_new_labels_and_a_head_give_what_a_new_monitor_gives():
     rows = np.flatnonzero(labeled & (world.period > 4))
     fresh = world.monitor(labeled & (world.period > 4)).track().low
     assert monitor.with_labels(rows, world.y[rows]).head(6).track().low == pytest.approx(fresh[:6])
+
+
+def test_a_sample_of_the_unlabeled_rows_hardly_widens_the_interval():
+    world = World([0] * 12, size=10_000)
+    labeled = world.evenly(0.01) | (world.period < 2)
+    kept = labeled | world.evenly(0.02)
+    weight = np.where(labeled, 1, 50)[kept]
+    y, sizes = np.where(labeled, world.y, -1)[kept], np.bincount(world.period[kept])
+    sample = Monitor(world.prediction[kept], y, sizes, 2, scores=world.scores[kept], weight=weight).track()
+    whole = world.monitor(labeled, 2).track()
+    assert 1.05 < np.mean((sample.high - sample.low)[2:]) / np.mean((whole.high - whole.low)[2:]) < 1.4
+
+
+@pytest.mark.parametrize(("n_labels", "alerted"), [(40, True), (0, False)])
+def test_a_fall_that_lasts_is_plain_if_each_period_has_labels(n_labels, alerted):
+    """Each period alone is 3.3 standard errors down, and the labels show no change, as when rows get harder."""
+    later, each = np.arange(20) >= 4, np.ones(20)
+    falls = Falls(0.1 * later, later * 1.0, 0.03 * later, 0.002 * each, n_labels * each, ~later, 4, 0.02)
+    alert = falls.alerts(lambda: np.zeros(20, bool))
+    assert not alert[:6].any() and alert[-8:].all() == alert.any() == alerted
