@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import cgem_patching
+
 from ..errors import UserError
 from ..files import refuse_overwriting
 from .flags import (
@@ -58,7 +60,6 @@ def add(commands: Any) -> None:
 
 
 def _monitor(args: Namespace) -> int:
-    from ..loading import load
     from ..monitoring import monitor
 
     if bool(args.ask) != bool(args.out):
@@ -70,7 +71,7 @@ def _monitor(args: Namespace) -> int:
         refuse_overwriting(path, args.file, args.patch, *args.labels)
     names = ("period", "reference", "tolerance", "labels", "ignore", "keep", "category", "text", "by", "judge", "seed")
     options = roles_of(args) | outcomes_of(args) | {name: getattr(args, name) for name in names}
-    patch = load(args.patch, "patch") if args.patch else None
+    patch = cgem_patching.load(args.patch, "patch") if args.patch else None
     watch = monitor(args.file, metrics=args.metric, patch=patch, dialect=dialect_of(args), **options)
     status, more, asked = watch.status(), [], None
     if args.ask:

@@ -40,7 +40,7 @@ def comparison(result: Any, words: str) -> str:
     first, *others = table = result.table.to_dict("records")
     lines = [verdict(result, words), counts(result), *(f"  {row['model']}: {level(row)}" for row in table)]
     for row in others:
-        lines.append(f"{row['model']!r} less {first['model']!r}: {lead(row)}.")
+        lines.append(f"{row['model']!r} minus {first['model']!r}: {lead(row)}.")
         if row["n_wins"] + row["n_losses"]:
             lines[-1] += f" Of the labeled rows it alone gets {row['n_wins']:,} right, and {row['n_losses']:,} wrong."
     if len(decisive := result.decisive):
@@ -63,4 +63,4 @@ def _segments(table: list[Any], first: str) -> list[str]:
     rows = sorted((r for r in table if r["model"] != first), key=lambda r: (r["segment"] not in winners, -r["n_rows"]))
     lines = [f"  {r['segment']}, {r['model']}: {lead(r)}{winners.get(r['segment'], '')}" for r in rows[:_MOST_SEGMENTS]]
     more = [f"  and {len(rows) - _MOST_SEGMENTS:,} more, in --json and --report"] * (len(rows) > _MOST_SEGMENTS)
-    return [f"By segment, less {first!r}:", *lines, *more] if rows else []
+    return [f"By segment, minus {first!r}:", *lines, *more] if rows else []

@@ -14,7 +14,7 @@ _MOST_BARS, _MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 12, 200, 10, 300
 
 def write_report(path: Path, result: Any, words: str, shown_first: list[str]) -> None:
     """``shown_first`` are the columns that the table of rows starts with."""
-    first, *others = table = result.table.to_dict("records")
+    first, *others = result.table.to_dict("records")
     segments = result.by_segment.to_dict("records")
     winners = {row["segment"]: row["model"] for row in segments if row["winner"]}
     segments = sorted((row for row in segments if row["model"] != first["model"]), key=lambda row: -row["n_rows"])
@@ -41,15 +41,18 @@ def write_report(path: Path, result: Any, words: str, shown_first: list[str]) ->
         words=words,
         headline=verdict(result, words),
         counts=counts(result),
-        facts=[(f"{row['model']} less {first['model']}", lead(row)) for row in others],
+        facts=[(f"“{row['model']}” minus “{first['model']}”", lead(row)) for row in others],
         charts=[intervals(title, rows, axis, mark=0) for title, rows in bars.items() if rows],
         first=first["model"],
-        models=[[row["model"], level(row), *_counted(row, "n_wins", "n_losses", "n_abstentions")] for row in table],
+        models=[
+            [first["model"], level(first), "–", "–", *_counted(first, "n_abstentions")],
+            *([row["model"], level(row), *_counted(row, "n_wins", "n_losses", "n_abstentions")] for row in others),
+        ],
         segments=[
             [
                 row["segment"],
                 row["model"],
-                winners.get(row["segment"], "open"),
+                winners.get(row["segment"], "none yet"),
                 lead(row),
                 *_counted(row, "n_rows", "n_labels"),
             ]

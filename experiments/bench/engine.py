@@ -48,33 +48,36 @@ def _race(days: Path, n_rows: int, peers: dict[str, tuple[list[Any], dict[str, A
 
 
 def _errors(days: Path) -> Iterator[list[str]]:
+    """The monitor draws at random too, so all rows with another seed are the control."""
     options: Any = {"scores": {1: "score"}, "time": "time", "period": "1D", "reference": LABELED_DAYS}
+    rows = pd.read_parquet(days).drop(columns=["day", "id"])
     with warnings.catch_warnings(action="ignore", category=cp.DataWarning):
-        ours, whole = (
-            cp.monitor(log, "actual", "predicted", metrics=_METRICS, **options).table
-            for log in (days, pd.read_parquet(days).drop(columns=["day", "id"]))
+        sample, again, whole = (
+            cp.monitor(log, "actual", "predicted", metrics=_METRICS, seed=seed, **options).table
+            for log, seed in ((days, 0), (rows, 1), (rows, 0))
         )
-    if not ours[["n_rows", "n_labels"]].equals(whole[["n_rows", "n_labels"]]):
+    if not sample[["n_rows", "n_labels"]].equals(whole[["n_rows", "n_labels"]]):
         raise RuntimeError("The counts of the sample are not those of all rows.")
-    found = ours.assign(
-        error=abs(ours.estimate - whole.estimate), width=ours.high - ours.low, differs=ours.alert != whole.alert
-    )
     labeled = np.where(whole.n_labels == whole.n_rows, "All", f"{LABELS_A_DAY}")
-    for (labels, metric), rows in found.groupby([labeled, "metric"]):
-        shares = rows.error / rows.width
-        ratios = [f"{shares.mean():.3f}", f"{shares.max():.3f}"] if rows.width.min() > 1e-9 else ["–", "–"]
-        points = (f"{100 * value:.3f}" for value in (rows.error.mean(), rows.error.max(), rows.width.mean()))
-        yield [str(labels), str(metric), *points, *ratios, f"{rows.differs.sum()} of {len(rows)}"]
+    for run, ours in {"The sample": sample, "All rows, another seed": again[labeled != "All"]}.items():
+        other = whole.loc[ours.index]
+        found = ours.assign(
+            error=abs(ours.estimate - other.estimate), width=ours.high - ours.low, differs=ours.alert != other.alert
+        )
+        for (labels, metric), part in found.groupby([labeled[ours.index], "metric"]):
+            shares = part.error / part.width
+            ratios = [f"{shares.mean():.3f}", f"{shares.max():.3f}"] if part.width.min() > 1e-9 else ["–", "–"]
+            points = (f"{100 * value:.3f}" for value in (part.error.mean(), part.error.max(), part.width.mean()))
+            yield [run, str(labels), str(metric), *points, *ratios, f"{part.differs.sum()} of {len(part)}"]
 
 
 def _patching(days: Path, n_rows: int, scratch: Path) -> Iterator[list[str]]:
     model, out = scratch / "patch.model", scratch / "patched.parquet"
     found = {"patch fit": measured(*_OURS, "patch", "fit", days, *_ROLES, "--id", "id", "--out", model)}
-    if n_rows == _SMALL:
-        found["patch apply"] = measured(*_OURS, "patch", "apply", model, days, "--out", out)
-        changed = pd.read_parquet(out, columns=["changed"])["changed"]
-        if len(changed) != n_rows or not changed.any():
-            raise RuntimeError("The patch lost rows, or does not step in, so timing it would flatter it.")
+    found["patch apply"] = measured(*_OURS, "patch", "apply", model, days, "--out", out)
+    changed = pd.read_parquet(out, columns=["changed"])["changed"]
+    if len(changed) != n_rows or not changed.any():
+        raise RuntimeError("The patch lost rows, or does not step in, so timing it would flatter it.")
     for name, (wall, cpu, peak) in found.items():
         yield [f"{n_rows:,}", name, f"{wall:.1f}", f"{cpu:.1f}", f"{peak:,.0f}", f"{1e6 * cpu / n_rows:.2f}"]
 
@@ -84,8 +87,8 @@ def tables(folder: Folder) -> Iterator[Table]:
     peer = [Path(__file__).parents[1] / "peers" / "nannyml_folder.py"], {"python": nannyml_python()}
     environ["NML_DISABLE_USAGE_LOGGING"] = "1"
     with tempfile.TemporaryDirectory() as scratch:
-        if shutil.disk_usage(scratch).free < 80 * _LARGE:
-            raise cp.UserError(f"This benchmark needs {80 * _LARGE / 1e9:.0f} GB in {scratch}; set TMPDIR.")
+        if shutil.disk_usage(scratch).free < 160 * _LARGE:
+            raise cp.UserError(f"This benchmark needs {160 * _LARGE / 1e9:.0f} GB in {scratch}; set TMPDIR.")
         for n_rows in (_SMALL, _LARGE):
             write_days(days := Path(scratch, "days"), n_rows)
             peers: dict[str, Any] = {"DuckDB's count and sample": (["-c", _BARE, days, n_rows], {})}
@@ -104,11 +107,8 @@ def tables(folder: Folder) -> Iterator[Table]:
         "are under 2 GB and at most 4 times DuckDB's time at 100 million rows, and a third of NannyML's at 10 million."
     ]
     yield Table("", "Monitoring a folder", [*used, "Times the first", "In CPU time"], speeds, notes, 2)
-    header = ["Labels a day", "Metric", "Mean error", "Worst", "Mean width", "Error / width", "Worst", "Other alerts"]
+    header = ["Run", "Labels a day", "Metric", "Mean error", "Worst", "Mean width", "Error / width", "Worst"]
     notes = [f"In points, against the same {_SMALL:,} rows as one DataFrame. The target is a tenth of the width."]
-    yield Table("", "What the sample costs", header, errors, notes, 2)
-    notes = [
-        "One run each. `patch apply` writes one Parquet file, and is run on the smaller log only. "
-        "The target is under 2 GB."
-    ]
+    yield Table("", "What the sample costs", [*header, "Other alerts"], errors, notes, 3)
+    notes = ["One run each. `patch apply` writes one Parquet file. The target is under 2 GB."]
     yield Table("", "Patching a folder", [*used, "CPU µs a row"], patches, notes, 2)

@@ -8,7 +8,7 @@ import pandas as pd
 from cgem_patching.shorthands import Config
 
 from ..tables.results import Results, captions_of
-from ..tables.table import Table, number
+from ..tables.table import Table, number, percent
 from .verdict import Claim, beats, repetitions
 
 PLUS = "CGEM+"
@@ -45,10 +45,6 @@ def _by_part(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     return rows.groupby(["estimator", "part"], sort=False)[column].mean().unstack(sort=False).reindex(columns=PARTS)
 
 
-def _percent(value: Any) -> str:
-    return "–" if pd.isna(value) else f"{100 * value:.1f} %"
-
-
 def _flags(drift: pd.DataFrame) -> dict[str, float]:
     return {
         part: own["far_off_flagged"].sum() / (own["far_off"].sum() or float("nan"))
@@ -74,7 +70,7 @@ def _cut(cells: pd.DataFrame, part: str) -> list[str]:
 def _coverage(cells: pd.DataFrame, part: str) -> list[str]:
     plus = cells.query("estimator == @PLUS")
     overall, each = plus["coverage"].mean(), plus.groupby("label")["coverage"].mean()
-    reached = f"{_percent(overall)}; at least {_percent(each.min())} ({each.idxmin()}); "
+    reached = f"{percent(overall)}; at least {percent(each.min())} ({each.idxmin()}); "
     reached += f"width {plus['width'].mean():.3f}"
     met = 0.85 <= overall <= 0.95 and each.min() >= 0.75
     return _row("90 % interval covers 85–95 %, and 75 % on each data set", part, reached, met)
@@ -98,9 +94,9 @@ def targets(results: Results) -> Iterator[list[str]]:
             yield from (target(own, f"{part}, fresh splits") for target in (_cut, _coverage))
     drift = frame.query("table == 3 and estimator == @PLUS")
     for part, share in _flags(drift).items():
-        yield _row("flags 80 % of the drift estimates that are off by over 0.1", part, _percent(share), share >= 0.8)
+        yield _row("flags 80 % of the drift estimates that are off by over 0.1", part, percent(share), share >= 0.8)
     if len(still := drift.query("dataset == 'drift_none_0'")["flagged"]):
-        yield _row("flags at most 10 % without drift", PARTS[1], _percent(still.mean()), still.mean() <= 0.1)
+        yield _row("flags at most 10 % without drift", PARTS[1], percent(still.mean()), still.mean() <= 0.1)
 
 
 def controls(results: Results) -> Iterator[Claim]:
@@ -147,7 +143,7 @@ def _intervals(frame: pd.DataFrame, name: str, title: str, notes: list[str]) -> 
     kinds_of_drift = plus["dataset"].str.replace(r"_\d$", "", regex=True).str.replace("_", " ")
     by_set = plus.groupby(plus["label"].where(plus["table"] != 3, kinds_of_drift), sort=False)
     means = by_set[["aee", "width", "coverage", "flagged", "far_off"]].mean()
-    rows = [[str(key), number(a, 4), number(w, 3), *map(_percent, shares)] for key, (a, w, *shares) in means.iterrows()]
+    rows = [[str(key), number(a, 4), number(w, 3), *map(percent, shares)] for key, (a, w, *shares) in means.iterrows()]
     return Table(name, title, ["Data set", "AEE", "Width", "Covered", "Flagged", "Off by over 0.1"], rows, notes)
 
 
@@ -155,7 +151,7 @@ def _stopping(static: pd.DataFrame, notes: list[str]) -> Table:
     early, never, labels = (_by_part(static, column) for column in ("early", "never", "labels"))
 
     def cells(name: str, part: str) -> list[str]:
-        return [_percent(early.loc[name, part]), _percent(never.loc[name, part]), number(labels.loc[name, part], 0)]
+        return [percent(early.loc[name, part]), percent(never.loc[name, part]), number(labels.loc[name, part], 0)]
 
     names = [name for name in (PLUS, "CGEM", "CV", "ITT", "The truth") if name in early.index]
     rows = [[name, *(cell for part in PARTS for cell in cells(name, part))] for name in names]

@@ -21,7 +21,7 @@ from ..tables.cold_start_scores import (
     stops_by_goal,
 )
 from ..tables.results import Results, captions_of
-from ..tables.table import Table, number
+from ..tables.table import Table, number, percent
 
 _PLUS = "CGEM+"
 _CONTROLS = ("CV, by margin", "CV, at random", _PLUS)
@@ -45,10 +45,6 @@ def tables(results: Results) -> Iterator[Table]:
             yield table
 
 
-def _percent(share: float) -> str:
-    return "–" if pd.isna(share) else f"{100 * share:.1f} %"
-
-
 def _targets(looks: pd.DataFrame, about: Config) -> Table:
     wanted, aside, rows = about["targets"], looks["dataset"].isin(about["set_aside"]), []
     for name, part in (("All", looks), ("Development", looks[~aside]), ("Set aside", looks[aside])):
@@ -64,14 +60,14 @@ def _targets(looks: pd.DataFrame, about: Config) -> Table:
             (f"Error at most {wanted['error']} of the holdout's", f"{error:.2f}", error <= wanted["error"]),
             (f"The further goal: {wanted['error_goal']}", f"{error:.2f}", error <= wanted["error_goal"]),
             (f"Classifier {wanted['gain']} points better", f"{gain:.1f}", gain >= wanted["gain"]),
-            (f"Coverage from {least:.0%} to {most:.0%}", _percent(covered), least <= covered <= most),
+            (f"Coverage from {least:.0%} to {most:.0%}", percent(covered), least <= covered <= most),
             ("No wider than the holdout's interval", f"{width:.2f} of it", width <= wanted["width"]),
             (
                 f"At most {wanted['false_stops']:.0%} of stops below the goal",
-                _percent(short),
+                percent(short),
                 short <= wanted["false_stops"],
             ),
-            (f"Coverage of {wanted['stop_coverage']:.0%} at the stop", _percent(held), held >= wanted["stop_coverage"]),
+            (f"Coverage of {wanted['stop_coverage']:.0%} at the stop", percent(held), held >= wanted["stop_coverage"]),
             ("Fewer labels than the holdout", f"{spent:.0f} against {theirs:.0f}", spent < wanted["labels"] * theirs),
         ]
         sets = f"{name} ({part['dataset'].nunique()})"
@@ -94,8 +90,8 @@ def _stops(looks: pd.DataFrame, about: Config) -> Table:
         (short, spent), at = stopping(found), found[found["stopped"]]
         by_set = at.groupby("dataset")["short"].agg(["mean", "sum", "size"]).sort_values("mean")
         worst = [f"{row['sum']:.0f} of {row['size']:.0f} ({name})" for name, row in by_set[-1:].iterrows()]
-        rows.append([method, "widened" if widened else "plain", f"{len(at)}", _percent(short), "".join(worst)])
-        rows[-1] += [_percent(at["covered"].mean()), number(100 * at["bias"].mean(), 1), f"{spent:.0f}"]
+        rows.append([method, "widened" if widened else "plain", f"{len(at)}", percent(short), "".join(worst)])
+        rows[-1] += [percent(at["covered"].mean()), number(100 * at["bias"].mean(), 1), f"{spent:.0f}"]
     header = ["Method", "Interval", "Stops", "Below the goal", "At worst", "Coverage", "Bias", "Labels spent"]
     notes = [
         "A session stops when its interval's lower end reaches the goal. The first row is what `label` does. Coverage "
@@ -113,7 +109,7 @@ def _sets(looks: pd.DataFrame, about: Config) -> Table:
             *(number(cell[key], 3) for key in ("truth", "mean_error", "holdout_error")),
             number(cell["error"], 2),
             number(cell["bias"], 3),
-            _percent(cell["covered"]),
+            percent(cell["covered"]),
             number(cell["width"], 2),
             number(cell["gain"], 1),
         ]
@@ -129,8 +125,8 @@ def _controls(looks: pd.DataFrame, about: Config) -> Table:
         cells, (short, spent) = beside_holdout(shared, about, method), stopping(stops_by_goal(shared, about, method))
         ratio, width = (number(geometric(cells[key]), 2) for key in ("error", "width"))
         error, bias, covered, gain = cells[["mean_error", "bias", "covered", "gain"]].mean()
-        rows.append([method, f"{error:.3f}", ratio, f"{bias:+.3f}", _percent(covered), width, f"{gain:.1f}"])
-        rows[-1] += [_percent(short), f"{spent:.0f}"]
+        rows.append([method, f"{error:.3f}", ratio, f"{bias:+.3f}", percent(covered), width, f"{gain:.1f}"])
+        rows[-1] += [percent(short), f"{spent:.0f}"]
     header = ["Method", "Error", "Ratio", "Bias", "Coverage", "Width", "Gain", "Stops below the goal", "Labels spent"]
     left = (shared.get("rows_left", np.nan) - shared["truth"]).dropna()
     notes = [
@@ -149,7 +145,7 @@ def _rules(looks: pd.DataFrame, about: Config) -> Table:
         found = stops(own, own[rule].astype(bool))
         lost = 100 * (found["final"] - found["truth"])[found["stopped"]]
         rows.append(
-            [rule, _percent(found["stopped"].mean()), f"{found['n'].mean():.0f}", f"{found['truth'].mean():.3f}"]
+            [rule, percent(found["stopped"].mean()), f"{found['n'].mean():.0f}", f"{found['truth'].mean():.3f}"]
         )
         rows[-1] += [number(lost.mean(), 1), number(lost.max(), 1)]
     header = ["Rule", "Sessions stopped", "Labels spent", "Accuracy", "Points forgone", "At worst"]

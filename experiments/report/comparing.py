@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..protocols.judging import JOBS, PPI, WILSON
 from ..tables.results import Group, Results, captions_of
-from ..tables.table import Table, number
+from ..tables.table import Table, number, percent
 
 _MODELS = (
     "On a log, the deployed model meets itself retrained every 4 periods on all earlier rows. On tweets, newsgroups "
@@ -41,10 +41,6 @@ def _ratio(ours: Any, theirs: Any) -> float:
     return np.nan if ours is None or not theirs else float(ours / theirs)
 
 
-def _percent(share: float) -> str:
-    return "–" if pd.isna(share) else f"{100 * share:.1f} %"
-
-
 def _contest(group: Group) -> dict[str, Any]:
     result, n = group.results[0], str(group["n_labels"])
     ours, theirs, precision = result["power"], result["random"], result["precision"]
@@ -73,7 +69,7 @@ def _rows(
     """A measure's plain mean and worst case over data sets. With ``most``, its ``bar`` is an upper limit."""
     rows, shown = (
         [],
-        _percent if "coverage" in column or column in ("winner", "repeated_test") else lambda x: number(x, 2),
+        percent if "coverage" in column or column in ("winner", "repeated_test") else lambda x: number(x, 2),
     )
     for name, part in (("All", found), *(found.groupby("part") if parts else ())):
         if len(values := part.set_index("name")[column].dropna()):
@@ -115,10 +111,10 @@ def _sets(found: pd.DataFrame, wanted: dict[str, float]) -> Table:
         [
             row["name"],
             number(row["gain"], 1),
-            _percent(row["disagreement"]),
+            percent(row["disagreement"]),
             *(number(row[key], 0) for key in ("ours", "theirs")),
             number(row["error scores"], 2),
-            *(_percent(row[key]) for key in ("coverage", "winner")),
+            *(percent(row[key]) for key in ("coverage", "winner")),
         ]
         for row in found.to_dict("records")
     ]
@@ -168,8 +164,8 @@ def _judge_targets(found: pd.DataFrame, wanted: dict[str, float]) -> Table:
 def _judge_sets(found: pd.DataFrame, wanted: dict[str, float]) -> Table:
     methods = [method for method in (*JOBS, PPI) if f"error {method}" in found]
     rows = [
-        [row["name"], *(_percent(row[key]) for key in ("accuracy", "judge_accuracy"))]
-        + [f"{number(row[f'error {method}'], 2)}, {_percent(row[f'coverage {method}'])}" for method in methods]
+        [row["name"], *(percent(row[key]) for key in ("accuracy", "judge_accuracy"))]
+        + [f"{number(row[f'error {method}'], 2)}, {percent(row[f'coverage {method}'])}" for method in methods]
         for row in found.to_dict("records")
     ]
     notes = ["For each method: its error over Wilson's at 100 labels, and its coverage."]

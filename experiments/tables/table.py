@@ -82,6 +82,10 @@ def number(value: Any, digits: int) -> str:
     return "–" if value is None or value == "" or np.isnan(float(value)) else f"{float(value):.{digits}f}"
 
 
+def percent(share: Any) -> str:
+    return "–" if pd.isna(share) else f"{100 * share:.1f} %"
+
+
 def beside(ours: str, paper: str) -> str:
     return ours if paper == "–" else f"{ours} ({paper})"
 
