@@ -11,4 +11,3 @@ pools:
   share: ${settings.split}
   max_rows: ${profile.max_pool_rows}
 design: ${profile.real}
-most_repetitions: {rfc: 2}  # on 4,096 features, each takes several minutes

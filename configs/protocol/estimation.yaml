@@ -1,7 +1,6 @@
 axes: [dataset, classifier, query]
 builder: pools
 repetitions: ${oc.select:experiment.repetitions,${dataset.design.repetitions}}
-most_repetitions: ${oc.select:dataset.most_repetitions,null}  # by classifier
 source: ${dataset.source}
 traces:
   _target_: cgem_patching.protocols.labeling_runs

@@ -113,8 +113,6 @@ class Planner:
         plain = {key: value for key, value in context.items() if key != "estimators"}
         labels = {group: f"${{{group}.label}}" for group in axes}
         protocol = resolved(plain | {"protocol": context["protocol"] | {"labels": labels}}, "protocol")
-        if most := (protocol.get("most_repetitions") or {}).get(context.get("classifier", {}).get("name")):
-            protocol["repetitions"] = min(protocol["repetitions"], most)
         about = {"experiment": experiment, "protocol": protocol["name"], **protocol["about"]}
         about |= {group: str(label) for group, label in protocol["labels"].items()}
         about |= {"profile": context["profile"]["name"], "profile_note": context["profile"]["note"]}

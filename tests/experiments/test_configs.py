@@ -123,13 +123,3 @@ def test_options_read_directly_equal_hydras():
     with initialize_config_module("cgem_patching.configs", version_base="1.3"):
         for group, name in ("experiment", "beyond_cgem_6"), ("dataset", "log_spam"), ("method", "patching_rules"):
             assert Catalog().get(group, name) == with_defaults(composed(group, name), name)
-
-
-def test_a_data_set_can_limit_a_classifiers_repetitions(job):
-    plan = job("profile=paper", "experiment=cgem_table_4", "dataset=wdbc", "+dataset.most_repetitions={rfc:1}").plan
-    assert sorted(entry.about["classifier"] for entry in plan.entries if entry.cell.repetition == 2) == [
-        "GLVQ",
-        "KNN",
-        "SVM",
-    ]
-    assert [entry.about["classifier"] for entry in plan.entries].count("RFC") == 1
