@@ -102,7 +102,7 @@ def tables(folder: Folder) -> Iterator[Table]:
             shutil.rmtree(days)
     used = ["Rows", "Program", "Seconds", "CPU seconds", "Peak MB"]
     notes = [
-        f"{_LOG} Whole processes, one after the other, once each. The machine's load was "
+        f"{_LOG} Whole processes on all cores, once each in turn. The machine's load was "
         f"{loads[0]:.1f} and {loads[1]:.1f}. `monitor` and NannyML give accuracy, F1 and AUC for each day. The targets "
         "are under 2 GB and at most 4 times DuckDB's time at 100 million rows, and a third of NannyML's at 10 million."
     ]

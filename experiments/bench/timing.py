@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from os import environ
 from typing import Any
 
 import numpy as np
@@ -78,8 +79,9 @@ print(status, time.perf_counter() - started, used.ru_utime + used.ru_stime, used
 
 
 def measured(*words: Any, python: Any = sys.executable) -> tuple[float, float, float]:
-    """A Python program's seconds on the clock and of CPU, and its peak in MB."""
-    found = subprocess.check_output([sys.executable, "-c", _MEASURED, *map(str, [python, *words])])
+    """A Python program's seconds on the clock and of CPU, and its peak in MB. It may use all cores."""
+    env = {name: value for name, value in environ.items() if name != "OMP_NUM_THREADS"}
+    found = subprocess.check_output([sys.executable, "-c", _MEASURED, *map(str, [python, *words])], env=env)
     status, wall, cpu, peak = map(float, found.split())
     if status:
         raise RuntimeError(f"{words[:4]} failed.")
