@@ -38,6 +38,8 @@ verify:
   cells: 12
   max_seconds: 20  # cells that took longer are not drawn
   tolerance: 0.005  # on each number of a result but time and memory; relative above 1
+  # In these protocols a last digit can change which rows get labels, or a patch's decision, and so all that follows.
+  need_avx2: [breaks, cold_start, few_labels, late_patching, log_patching, loop, monitoring]
   seed: 0
 
 hydra:

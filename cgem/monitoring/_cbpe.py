@@ -91,5 +91,5 @@ def _calibrated_class(known: Array, is_class: Array, new: Array) -> Array:
 
 def _calibration_error(scores: Array, is_class: Array) -> float:
     """Over bins of equal size, of which the last takes what is left."""
-    gaps = (scores - is_class)[np.argsort(scores)]
+    gaps = (scores - is_class)[np.argsort(scores, kind="stable")]  # any other order of ties depends on the processor
     return float(np.abs(np.add.reduceat(gaps, np.arange(_BINS) * (len(gaps) // _BINS))).sum() / len(gaps))

@@ -94,10 +94,8 @@ class Posterior:
         flagged = period.prediction[rows] == k
         cells = Cells(bins, flagged, self._unreached[rows])
         risk, hidden = self.risks(rows, cells, n), cells.mean(self.confusions[rows, k], self.risk[rows])
-        flagged, place = (
-            cells.first(flagged),
-            cells.mean(period.scores[rows, k].argsort().argsort() / len(rows), period.weight[rows]),
-        )
+        rank = period.scores[rows, k].argsort(kind="stable").argsort() / len(rows)
+        flagged, place = cells.first(flagged), cells.mean(rank, period.weight[rows])
         for side in (flagged, ~flagged):  # errors may tilt towards either end of the scores, and be as many
             due = risk.mean(axis=0) * cells.size * side + 1e-300
             centred = place - due @ place / due.sum()

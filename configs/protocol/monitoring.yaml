@@ -4,7 +4,7 @@ repetitions: ${oc.select:dataset.repetitions,${experiment.repetitions}}
 source: ${dataset.source}
 run:
   _target_: cgem_patching.protocols.monitoring.estimates
-  versions: [3]
+  versions: [4]
   seed: ${seed}
   name: ${dataset.name}
   log: ${dataset.log}

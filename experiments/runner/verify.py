@@ -11,6 +11,7 @@ import numpy as np
 from cgem_patching.errors import UserError
 from cgem_patching.shorthands import Config
 
+from ..commands import has_avx2
 from ..seeds import seed_of
 from .app import Job
 from .execute import outcomes
@@ -52,11 +53,14 @@ def verify(job: Job) -> dict[str, str]:
     cost: dict[str, float] = defaultdict(float)
     for cell in {entry.cell.key: entry.cell for entry in job.plan.entries if entry.cell.key in records}.values():
         cost[cell.task_key] += records[cell.key]["cpu_seconds"]
+    left_out = [] if has_avx2() else settings["need_avx2"]
+    if left_out:
+        print(f"This processor lacks AVX2, and rounds unlike the records. Not drawn: {', '.join(left_out)}.")
     kinds: dict[str, dict[Any, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     for entry in sorted(job.plan.entries, key=lambda entry: seed_of(settings["seed"], entry.cell.key)):
         cell, about = entry.cell, entry.about
         cheap = entry.computable and cell.key in records and cost[cell.task_key] <= settings["max_seconds"]
-        if cheap and any(_values(records[cell.key]["result"])):
+        if cheap and about["protocol"] not in left_out and any(_values(records[cell.key]["result"])):
             kinds[about["protocol"]][about.get("method") or about.get("classifier")][cell.key] = cell
     # Each protocol in turn, and within it each learner.
     order = _in_turn(_in_turn(cells.values() for cells in learners.values()) for learners in kinds.values())

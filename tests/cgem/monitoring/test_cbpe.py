@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from cgem.monitoring import calibrated, cbpe
+from cgem.monitoring._cbpe import _calibration_error
 
 
 def biased(rng, n, n_classes):
@@ -39,3 +40,11 @@ def test_scores_stay_as_they_are_when_the_reference_has_one_class():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         cbpe(*arguments)
+
+
+def test_tied_scores_fill_the_bins_in_the_order_of_their_rows():
+    """numpy's quickest sort orders ties by the processor's vector width, and that decided whether to calibrate."""
+    rng = np.random.default_rng(0)
+    scores, is_class = rng.choice([0.3, 0.6], 1000), rng.random(1000) < 0.45
+    gaps = np.concatenate([(scores - is_class)[scores == value] for value in (0.3, 0.6)])
+    assert _calibration_error(scores, is_class) == pytest.approx(np.abs(gaps.reshape(10, 100).sum(axis=1)).sum() / 1000)
