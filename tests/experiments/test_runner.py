@@ -161,6 +161,14 @@ def test_verify_notices_a_changed_record(cli, tmp_path):
     assert "differs from its record" in cli("verify", *cells, status=1).err
 
 
+def test_without_avx2_verify_leaves_out_what_rounding_steers(cli, monkeypatch):
+    cells = [*SMALL, "method=awe backend.workers=1"]
+    cli("run", *cells)
+    monkeypatch.setattr("cgem_patching.experiments.runner.verify.has_avx2", lambda: False)
+    assert "lacks AVX2" in (said := cli("verify", *cells).out) and "2 of 2 cells" in said
+    assert "no records that can be" in cli("verify", *cells, "verify.need_avx2=[chunks]", status=2).err
+
+
 def test_verify_compares_all_but_time_and_memory():
     score = {"aee": 0.02, "coverage": 0.9, "width": 0.1, "flagged": 0.0, "stopping": {"early": 0.1, "labels": 100}}
     stored = {"pools": {"": score}, "verdicts": ["go on", True, None], "fit_seconds": 1, "stored_bytes": {"a": 9}}
