@@ -85,11 +85,8 @@ def _speed() -> Table:
 
 def _errors(folder: Folder) -> Table:
     protocol: Config = OmegaConf.to_container(OmegaConf.load(_ROOT / "configs/real_log.yaml").real_log)  # type: ignore[assignment]
-    names = [
-        path.stem
-        for path in sorted(folder.path.glob("tables/*.parquet"))
-        if (_ROOT / f"configs/dataset/log_{path.stem}.yaml").exists()
-    ]
+    recorded = OmegaConf.load(_ROOT / "configs/experiment/log_monitoring_loop.yaml").dataset
+    names = [path.stem for path in sorted(folder.path.glob("tables/*.parquet")) if f"log_{path.stem}" in recorded]
     logs, rows = [Numbered.of(build(protocol | {"max_rows": None}, real_table(folder, name), 0)) for name in names], []
     given = [
         {"scores": log.scores, "y": log.y, "prediction": log.prediction, "n_reference": log.n_reference, "turns": 1}
