@@ -31,7 +31,8 @@ _EPOCH, _UNIX = _builtin("epoch_us", dt.int64), _builtin("unix_micros", dt.int64
 def digest(backend: Any, values: Sequence[Any]) -> Any:
     """A hash of several values. Ibis' own is slow on DuckDB, and has only 32 bits on Spark."""
     if backend.name == "duckdb":
-        return (_HASH(_HASH(ibis.struct({f"v{i}": value for i, value in enumerate(values)}))) % DIGESTS).cast("int64")
+        whole = _HASH(_HASH(ibis.struct({f"v{i}": value for i, value in enumerate(values)})))
+        return (whole & (DIGESTS - 1)).cast("int64")  # a remainder takes as long as all the rest of a scan
     text = ibis.literal("|").join([value.cast("string").fill_null("") for value in values])
     return (_XXHASH(text) if backend.name == "pyspark" else text.hash()) & (DIGESTS - 1)
 
