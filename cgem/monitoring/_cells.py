@@ -14,7 +14,7 @@ class Cells:
             whole = np.floor(part).astype(np.int64) if part.dtype.kind == "f" else part.astype(np.int64)
             whole -= whole.min()
             key = key * (whole.max() + 1) + whole
-        self._order = np.argsort(key, kind="stable")
+        self._order = np.argsort(key.astype(np.min_scalar_type(key.max())), kind="stable")  # short keys sort by radix
         self._starts = np.flatnonzero(np.diff(key[self._order], prepend=-1))
         self.size = np.diff(self._starts, append=len(key))
 
@@ -22,7 +22,7 @@ class Cells:
         return np.asarray(values[self._order[self._starts]])
 
     def sum(self, values: Array) -> Array:
-        return np.asarray(np.add.reduceat(values[self._order], self._starts, axis=0, dtype=float))
+        return np.asarray(np.add.reduceat(values.take(self._order, 0), self._starts, axis=0, dtype=float))
 
     def mean(self, values: Array, weight: Array) -> Array:
         weight = weight.reshape(-1, *[1] * (values.ndim - 1))

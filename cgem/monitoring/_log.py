@@ -98,10 +98,9 @@ class Log:
                 )
                 y = np.where(np.isin(self.y[known], scored), np.searchsorted(scored, self.y[known]), -1)
                 result[rows] = 0
-                result[np.ix_(rows, scored)] = calibrated(
-                    self.scores[known][:, scored], y, self.scores[rows][:, scored]
-                )
-                n = len(np.unique(known))
+                scores = self.scores.take(scored, 1)
+                result[np.ix_(rows, scored)] = calibrated(scores.take(known, 0), y, scores.take(rows, 0))
+                n = np.count_nonzero(np.bincount(known))
                 trust[rows] = min(_MOST_TRUST, n / (n + _HALF_TRUST)) * (n >= _LEAST_TO_CALIBRATE)
         return result, trust
 
@@ -121,10 +120,10 @@ class Log:
 
     def _period(self, rows: Array, seen: Array | None = None) -> Period:
         """Without ``seen``, it has no forecast."""
-        scores, pending = None if self.scores is None else self.scores[rows], self.age[rows] < 1
+        scores, pending = None if self.scores is None else self.scores.take(rows, 0), self.age[rows] < 1
         start, waiting = np.zeros((len(rows), self.n_classes)), None
         if seen is not None:
-            start, trust = self.calibration[0][rows], self.calibration[1][rows, None]
+            start, trust = self.calibration[0].take(rows, 0), self.calibration[1][rows, None]
             start = floored(start if scores is None else trust * start + (1 - trust) * scores, seen)
         if self._survival is not None and pending.any():
             waiting = np.where(pending[:, None], self._survival[self._place_among_pending[rows]], 1)

@@ -80,7 +80,7 @@ class Posterior:
         size, answer = cells.sum(period.weight[rows]), cells.first(period.prediction[rows])
         wrong = _binomial(size, self.risks(rows, cells), rng)
         right = totals(size - wrong, answer, n)
-        missed = wrong @ cells.mean(self.confusions[rows], (period.weight * self.risk)[rows])
+        missed = wrong @ cells.mean(self.confusions.take(rows, 0), (period.weight * self.risk)[rows])
         if n > 2:
             n_errors, shares = wrong.sum(axis=1, keepdims=True), missed * self.multipliers + 1e-300
             whole = np.maximum(n_errors.round().astype(int), 1)
@@ -94,7 +94,8 @@ class Posterior:
         flagged = period.prediction[rows] == k
         cells = Cells(bins, flagged, self._unreached[rows])
         risk, hidden = self.risks(rows, cells, n), cells.mean(self.confusions[rows, k], self.risk[rows])
-        rank = period.scores[rows, k].argsort(kind="stable").argsort() / len(rows)
+        rank = np.empty(len(rows))
+        rank[period.scores[rows, k].argsort(kind="stable")] = np.arange(len(rows)) / len(rows)
         flagged, place = cells.first(flagged), cells.mean(rank, period.weight[rows])
         for side in (flagged, ~flagged):  # errors may tilt towards either end of the scores, and be as many
             due = risk.mean(axis=0) * cells.size * side + 1e-300
@@ -138,7 +139,7 @@ class Posterior:
         """Draws of each cell's mean risk."""
         risk, weight, answer = self.risk[rows], self.period.weight[rows], self.period.prediction[rows]
         coefficients, by_answer, by_segment, unreached, drift = (part[:n] for part in self._deviations)
-        terms, mean = cells.mean(self.terms[rows], weight * risk * (1 - risk)), cells.mean(risk, weight)
+        terms, mean = cells.mean(self.terms.take(rows, 0), weight * risk * (1 - risk)), cells.mean(risk, weight)
         answer = cells.first(answer)
         moved = coefficients @ terms.T + by_answer[:, answer] + by_segment
         if self.period.survival is not None:

@@ -147,14 +147,16 @@ class Classes:
         The ``default`` is a true class, though no row has it yet.
         """
         before, answers = set(self.known), self.read(piece, prediction)
-        given = {*before, *answers, *(label for name in rivals for label in set(self.read(piece, name)))} - {""}
+        answered = set(answers) - {""}
+        given = {*before, *answered, *(label for name in rivals for label in set(self.read(piece, name)))} - {""}
         y = self.read(piece, target)
-        true = {*y, *([self.named(default, "--default")] if default else [])}
-        refuse_scores(prediction, set(answers) - {""}, {*before, *y})
+        found = set(y)
+        true = {*found, *([self.named(default, "--default")] if default else [])}
+        refuse_scores(prediction, answered, {*before, *found})
         for label in self._doubted(before):
             if label in given and label.casefold() in doubts.PENDING and doubts.among_numbers(label, given):
                 raise doubts.marker(piece, prediction, answers == label, "stands among numbers")
-        if before and set(answers) - {""} and not set(answers) & {*before, *self.declared}:
+        if before and answered and not answered & {*before, *self.declared}:
             raise doubts.other_coding(f"Column {prediction!r}", set(answers), "the model", before)
         for label in sorted(given - before - set(self.declared))[: 20 * bool(before)]:
             piece.sheet.findings.count("new_prediction", np.sum(answers == label), label=label)
@@ -164,7 +166,7 @@ class Classes:
         new = [label for label in new if label not in renamed.values()]
         if new and given and not true & {*given, *self.declared} and len(new) > 1:
             raise doubts.other_coding(f"Column {target!r}", set(y), f"column {prediction!r}", given)
-        counts = Counter[str](y)
+        counts = Counter[str](y[labeled])
         for label in new:
             if doubts.among_numbers(label, given):
                 raise doubts.marker(piece, target, y == label, "is never predicted, and is unlike the other classes")

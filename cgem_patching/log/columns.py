@@ -28,8 +28,8 @@ def segments_of(log: Log, name: str) -> tuple[Array, list[str]]:
 
 def abstentions(log: Log, answers: Array) -> Array:
     """Answers that decline: empty ones, and words such as "abstain" that are no row's label and no declared class."""
-    words = {word for word in pd.unique(answers) if word.casefold() in _ABSTENTIONS} - set(log.classes.declared)
-    return np.asarray(np.isin(answers, ["", *words - set(pd.unique(log.y))]))
+    words = {word for word in set(answers) if word.casefold() in _ABSTENTIONS} - set(log.classes.declared)
+    return np.asarray(np.isin(answers, ["", *(word for word in words if word not in log.y)]))
 
 
 def judged(log: Log, name: str) -> Array:

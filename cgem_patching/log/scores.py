@@ -173,9 +173,10 @@ def _is_of_prediction(values: Array, answers: Array, strays: Any = ()) -> bool:
         return False
     codes, found = pd.factorize(answers[rows])
     by_class, top = pd.Series(values[rows]).groupby(codes), 100 if values[rows].max() > 1 + _ROUNDING else 1
+    if not np.quantile(values[rows], 0.01) >= top / len(found) - _ROUNDING:
+        return False
     low, high = (by_class.quantile(q)[by_class.size() >= 5] for q in (0.1, 0.9))
-    never_low = np.quantile(values[rows], 0.01) >= top / len(found) - _ROUNDING
-    return bool(len(low) > 1 and never_low and high.nlargest(2).iloc[1] >= low[high.idxmax()])
+    return bool(len(low) > 1 and high.nlargest(2).iloc[1] >= low[high.idxmax()])
 
 
 def _class_shown(values: Array, answers: Array, name: str, n_scores: int) -> str:

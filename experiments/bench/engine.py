@@ -29,7 +29,7 @@ import sys, duckdb
 log = f"read_parquet('{sys.argv[1]}/*/*.parquet')"
 keys = "time::DATE, predicted, actual, floor(score * 20)"
 duckdb.sql(f"SELECT {keys}, count(*) FROM {log} GROUP BY ALL").to_arrow_table()
-duckdb.sql(f"SELECT * FROM {log} WHERE hash(id) % {sys.argv[2]} < 300000").to_arrow_table()
+duckdb.sql(f"SELECT * FROM {log} WHERE hash(id) < {2**64 * 300_000 // int(sys.argv[2])}").to_arrow_table()
 """
 _LOG = (
     f"Generated rows of 9 columns in {DAYS} files. "
