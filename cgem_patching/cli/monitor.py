@@ -5,8 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import cgem_patching
-
 from ..errors import UserError
 from ..files import refuse_overwriting
 from .flags import (
@@ -71,8 +69,11 @@ def _monitor(args: Namespace) -> int:
         refuse_overwriting(path, args.file, args.patch, *args.labels)
     names = ("period", "reference", "tolerance", "labels", "ignore", "keep", "category", "text", "by", "judge", "seed")
     options = roles_of(args) | outcomes_of(args) | {name: getattr(args, name) for name in names}
-    patch = cgem_patching.load(args.patch, "patch") if args.patch else None
-    watch = monitor(args.file, metrics=args.metric, patch=patch, dialect=dialect_of(args), **options)
+    if args.patch:
+        from ..loading import load
+
+        options["patch"] = load(args.patch, "patch")
+    watch = monitor(args.file, metrics=args.metric, dialect=dialect_of(args), **options)
     status, more, asked = watch.status(), [], None
     if args.ask:
         n, words = len(watch.ask(args.ask, args.seed, args.out)), next(iter(status.metrics.values()))

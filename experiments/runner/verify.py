@@ -11,7 +11,7 @@ import numpy as np
 from cgem_patching.errors import UserError
 from cgem_patching.shorthands import Config
 
-from ..commands import has_avx2
+from ..rounding import has_avx2
 from ..seeds import seed_of
 from .app import Job
 from .execute import outcomes

@@ -186,8 +186,8 @@ def test_verify_compares_all_but_time_and_memory():
 def test_the_commands_hold_openblas_and_numpy_to_the_kernels_of_the_records():
     code = """
 from cgem_patching.cli.main import main
-from cgem_patching.experiments import commands
-commands.round_as_the_records_do()
+from cgem_patching.experiments import rounding
+rounding.round_as_the_records_do()
 import numpy, threadpoolctl
 print(threadpoolctl.threadpool_info()[0]["architecture"])
 print(numpy.lib.introspect.opt_func_info("^exp$")["exp"]["dd"]["current"])
