@@ -60,10 +60,7 @@ def tables(results: Results) -> Iterator[Table]:
         yield _table("log_patching_accuracy", "Accuracy on real logs (%)", accuracy, groups, _PROTOCOL, forced)
         how = "For F1, retraining's thresholds are tuned on its own answers in the last 4 periods."
         yield _table("log_patching_f1", "Macro F1 on real logs (%)", f1, groups, how)
-        what = (
-            "Of learning and answering, on one core. The patch's includes reading the table, its checks and verdicts."
-            " The patch and retraining on all rows were timed on a busy machine, which about doubles both."
-        )
+        what = "Of learning and answering, on one core. The patch's includes reading the table, checks and verdicts."
         yield _table("log_patching_seconds", "CPU seconds for a whole log", seconds, groups, what, total="Sum")
     if worded := results.where(experiment="log_patching_text"):
         with_text = measured(worded, "accuracy")
