@@ -73,7 +73,10 @@ def _errors(days: Path) -> Iterator[list[str]]:
 
 def _patching(days: Path, n_rows: int, scratch: Path) -> Iterator[list[str]]:
     model, out = scratch / "patch.model", scratch / "patched.parquet"
-    found = {"patch fit": measured(*_OURS, "patch", "fit", days, *_ROLES, "--id", "id", "--out", model)}
+    fit = [*_OURS, "patch", "fit", days, *_ROLES, "--id", "id", "--out", model]
+    if n_rows == _SMALL:
+        measured(*fit)  # compiles the kernels
+    found = {"patch fit": measured(*fit)}
     found["patch apply"] = measured(*_OURS, "patch", "apply", model, days, "--out", out)
     changed = pd.read_parquet(out, columns=["changed"])["changed"]
     if len(changed) != n_rows or not changed.any():
