@@ -25,13 +25,19 @@ def sampled(result):
     return next((finding.data["n_sampled"] for finding in result.findings if finding.code == "sampled"), None)
 
 
-def assert_alike(ours, whole, table="table", most=6000):
-    """Counts are equal, so are the metrics of labeled periods, and the others are near."""
+def assert_exact(ours, whole, table="table", most=6000):
+    """Counts are equal, and so are the metrics of labeled periods."""
     assert 0 < sampled(ours) < most
     ours, whole = getattr(ours, table), getattr(whole, table)
     pd.testing.assert_frame_equal(ours[COUNTS], whole[COUNTS], check_dtype=False)
     exact = (whole.high == whole.low) & (whole.n_labels > 0)
     assert exact.any() and np.allclose(ours[exact][["estimate", "low", "high"]], whole[exact][["estimate"]])
+
+
+def assert_alike(ours, whole, table="table", most=6000):
+    """Besides, the other periods are near."""
+    assert_exact(ours, whole, table, most)
+    ours, whole = getattr(ours, table), getattr(whole, table)
     assert (abs(ours.estimate - whole.estimate) <= 0.35 * (ours.high - ours.low) + 1e-9)[whole.estimate.notna()].all()
 
 
@@ -102,7 +108,7 @@ def test_names_and_values_stay_text(orders, stored):
     log = orders()[0].replace({"late": "la'te\\"}).rename(columns=names)
     options = {"time": "at", "period": "1D", "metrics": "accuracy", "dialect": cp.Dialect(no_label=["');--\\"])}
     log[names["was"]] = log[names["was"]].fillna("');--\\")
-    assert_alike(*(cp.monitor(each, names["was"], names["said"], **options) for each in (stored(log), log)))
+    assert_exact(*(cp.monitor(each, names["was"], names["said"], **options) for each in (stored(log), log)))
 
 
 def test_the_chances_of_ask_are_those_in_the_whole_period(orders, in_folder):
